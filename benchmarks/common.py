@@ -1,0 +1,76 @@
+"""What the benchmarks share: the data, the programs under test, and the report."""
+
+import json
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import openvino as ov
+
+from lookalike import read_labels
+from lookalike.arrays import Floats
+from lookalike.evaluation.metrics import average_precision, worst_ranks
+from lookalike.evaluation.results import QuerySet
+
+BUILD = Path(__file__).parents[1] / "build"
+LOOKALIKE = (sys.executable, "-m", "lookalike_services")
+
+
+def brandmarks(extra: int = 0) -> Path:
+    """Render Brandmarks, with `extra` unlabelled drawings, unless that has been done."""
+    folder = BUILD / (f"brandmarks-{extra}" if extra else "brandmarks")
+    if not (folder / "motifs.csv").exists():
+        render = Path(__file__).parent / "brandmarks" / "render.py"
+        subprocess.run([sys.executable, render, folder, f"--extra={extra}"], check=True)
+    return folder
+
+
+def query_sets() -> list[QuerySet]:
+    return [read_labels(brandmarks() / f"{name}.csv") for name in ("redrawn", "motifs")]
+
+
+def run_lookalike(home: Path, *arguments: object) -> tuple[list[dict], float]:
+    """Run a command as a user would. Returns its JSON lines, and the seconds that it took."""
+    start = time.perf_counter()
+    command = [*LOOKALIKE, *map(str, arguments), "--json"]
+    output = subprocess.check_output(command, env=os.environ | {"LOOKALIKE_HOME": str(home)})
+    return [json.loads(line) for line in output.splitlines()], time.perf_counter() - start
+
+
+@contextmanager
+def server(home: Path) -> Iterator[tuple[str, int]]:
+    """Run `lookalike serve`, and yield its address and process id."""
+    env = os.environ | {"LOOKALIKE_HOME": str(home)}
+    command = [*LOOKALIKE, "serve", "--port=0"]
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            line = next(line for line in process.stderr if "Serving gRPC" in line)
+            yield line.split()[-1], process.pid
+        finally:
+            process.terminate()
+
+
+def mean_ap(scores: Floats, queries: Sequence[int], groups: Sequence[str]) -> float:
+    """mAP of a (queries, images) matrix, with each query left out of its own ranking."""
+    precisions = []
+    for row, query, group in zip(scores, queries, groups, strict=True):
+        copies = np.ones(len(row), int)
+        copies[query] = 0
+        relevant = [q for q, g in zip(queries, groups, strict=True) if g == group and q != query]
+        precisions.append(average_precision(worst_ranks(row, copies, np.array(relevant))))
+    return float(np.mean(precisions))
+
+
+def report(header: Sequence[str], *rows: Sequence[object]) -> None:
+    """Print a Markdown table, under a line about the machine."""
+    processor = ov.Core().get_property("CPU", "FULL_DEVICE_NAME")
+    print(f"\n{processor}, {os.cpu_count()} cores, {platform.system()}\n")
+    for row in (header, ["---"] * len(header), *rows):
+        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)

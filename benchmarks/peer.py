@@ -1,0 +1,56 @@
+"""The peer: SigLIP-B/16 at 224 px in transformers, used as its model card shows.
+
+As a program, it embeds a folder: python -m benchmarks.peer FOLDER OUT.npy PRECISION
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+from transformers import AutoImageProcessor, SiglipVisionModel, logging
+
+from lookalike.encoders.catalogue import SIGLIP
+
+BATCH = 16
+
+
+class Peer:
+    def __init__(self, precision: str) -> None:
+        logging.set_verbosity_error()
+        logging.disable_progress_bar()
+        self.dtype = getattr(torch, precision)
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        source = {"pretrained_model_name_or_path": SIGLIP.repo, "revision": SIGLIP.revision}
+        self.processor = AutoImageProcessor.from_pretrained(**source)
+        self.model = SiglipVisionModel.from_pretrained(**source, dtype=self.dtype).to(self.device)
+
+    @torch.inference_mode()
+    def embed(self, files: list) -> torch.Tensor:
+        images = [Image.open(file).convert("RGB") for file in files]
+        pixels = self.processor(images=images, return_tensors="pt").pixel_values
+        pooled = self.model(pixels.to(self.device, self.dtype)).pooler_output
+        return torch.nn.functional.normalize(pooled.float()).cpu()
+
+
+def fastest_precision(files: list[Path]) -> str:
+    def seconds(precision: str) -> float:
+        peer = Peer(precision)
+        peer.embed(files[:2])
+        start = time.perf_counter()
+        peer.embed(files[:4])
+        return time.perf_counter() - start
+
+    return min(("float32", "bfloat16", "float16"), key=seconds)
+
+
+def main(folder: str, out: str, precision: str) -> None:
+    peer, files = Peer(precision), sorted(Path(folder).rglob("*.jpg"))
+    batches = [files[start : start + BATCH] for start in range(0, len(files), BATCH)]
+    np.save(out, torch.cat([peer.embed(batch) for batch in batches]).numpy())
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

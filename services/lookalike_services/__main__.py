@@ -1,0 +1,5 @@
+"""`python -m lookalike_services` is the `lookalike` program."""
+
+from lookalike_services.cli.main import main
+
+main()

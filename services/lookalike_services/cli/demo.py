@@ -1,0 +1,41 @@
+"""`lookalike demo`."""
+
+import random
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from lookalike_services.cli.evaluate import show_means
+from lookalike_services.cli.options import Config
+from lookalike_services.cli.output import note
+
+_COLLECTION = "demo"
+_QUERIES_DRAWN = 6
+
+
+def demo(
+    out: Annotated[Path, Option(metavar="FILE", help="The picture.")] = Path("lookalike-demo.png"),
+    config: Config = None,
+) -> None:
+    """Index real logos, search them, evaluate, and draw the results."""
+    from lookalike.search.searcher import open_collection
+    from lookalike.settings import Settings
+    from lookalike_services.cli.progress import progress_bar
+    from lookalike_services.demo.logos import write_logos
+    from lookalike_services.demo.picture import draw_results
+    from lookalike_workers.indexing.job import index
+
+    settings = Settings.load(collection=_COLLECTION, config=config)
+    folder = settings.home / "demo-logos"
+    with progress_bar() as progress:
+        progress("Drawing logos", 0, None)
+        labels = write_logos(folder)
+        report = index([folder], settings, progress=progress)
+    note(f"Indexed {report.total:,} logos from Simple Icons and Font Awesome.")
+    redrawn = [label.id for label in labels.labels if label.id.startswith("font-awesome/")]
+    queries = random.Random(0).sample(redrawn, _QUERIES_DRAWN)
+    with open_collection(_COLLECTION, config=config) as searcher:
+        show_means([searcher.evaluate(labels)])
+        draw_results(searcher, queries, labels, out)
+    note(f"Wrote {out}. Try: lookalike search -c {_COLLECTION} --id {queries[0]}")

@@ -1,0 +1,29 @@
+"""The `lookalike` program."""
+
+import sys
+
+import typer
+
+from lookalike.errors import LookalikeError
+from lookalike_services.cli import collections, demo, evaluate, index, search, serve
+from lookalike_services.cli.output import complain, show_logs
+
+app = typer.Typer(
+    help="Find the trademarks and fine-grained images that look like a given one.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (demo.demo, index.index, search.search, evaluate.evaluate, serve.serve):
+    app.command()(command)
+app.add_typer(collections.app, name="collections")
+
+
+def main() -> None:
+    show_logs()
+    try:
+        app(prog_name="lookalike")
+    except (LookalikeError, OSError) as error:
+        complain(str(error))
+        sys.exit(1)

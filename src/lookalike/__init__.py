@@ -1,0 +1,34 @@
+"""Lookalike finds the trademarks and fine-grained images that look like a given one."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING
+
+# OpenVINO, NNCF and the hub client read these when they are imported.
+os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+if TYPE_CHECKING:
+    from lookalike.client import Client
+    from lookalike.errors import LookalikeError
+    from lookalike.evaluation.labels import read_labels
+    from lookalike.records import ItemId
+    from lookalike.search.searcher import open_collection
+
+__all__ = ["Client", "ItemId", "LookalikeError", "open_collection", "read_labels"]
+
+# Imported on first use, so that `lookalike --help` loads neither NumPy nor gRPC.
+_MODULES = {
+    "Client": "client",
+    "ItemId": "records",
+    "LookalikeError": "errors",
+    "open_collection": "search.searcher",
+    "read_labels": "evaluation.labels",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module 'lookalike' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"lookalike.{_MODULES[name]}"), name)

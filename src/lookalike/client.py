@@ -1,0 +1,123 @@
+"""A typed client for `lookalike serve`, with the methods and records of a local collection."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from queue import SimpleQueue
+from typing import Self
+
+import grpc
+
+from lookalike import wire
+from lookalike.errors import LookalikeError
+from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
+from lookalike.images.files import read_image
+from lookalike.limits import DEFAULT_HITS, DEFAULT_PORT
+from lookalike.records import CollectionInfo, Embedding, ImageFile, Item, Query, SearchResult
+from lookalike.v1 import lookalike_pb2 as pb
+from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
+
+# Queries of a batch that are sent ahead of their answers.
+_WINDOW = 32
+
+
+class Client:
+    """Failures raise the `LookalikeError` that the server met, with the gRPC error as its cause.
+
+    Args:
+        address: host and port.
+        collection: by default, the one that the server was started with.
+        timeout: seconds that a call may take. Batches and evaluations have no limit.
+    """
+
+    def __init__(
+        self,
+        address: str = f"127.0.0.1:{DEFAULT_PORT}",
+        collection: str = "",
+        timeout: float | None = 60,
+    ) -> None:
+        self._collection, self._timeout = collection, timeout
+        self._channel = grpc.insecure_channel(address, wire.MESSAGE_OPTIONS)
+        self._stub = LookalikeServiceStub(self._channel)
+
+    def search(self, query: Query, k: int = DEFAULT_HITS) -> SearchResult:
+        """Rank the look-alikes of an image (a path or bytes), an `ItemId` or an `Embedding`."""
+        request = wire.write_search(self._collection, query, k)
+        with _translated():
+            return wire.read_result(self._stub.Search(request, self._timeout))
+
+    def search_many(
+        self, queries: Iterable[Query], k: int = DEFAULT_HITS
+    ) -> Iterator[SearchResult | LookalikeError]:
+        """Answer in order, over one stream. A query that fails yields its error."""
+        outgoing: SimpleQueue[pb.BatchSearchRequest | None] = SimpleQueue()
+        answers = self._stub.BatchSearch(iter(outgoing.get, None))
+        # None for a query that is on its way, or the reason why it could not be sent.
+        pending: deque[LookalikeError | None] = deque()
+        try:
+            for query in queries:
+                try:
+                    search = wire.write_search(self._collection, query, k)
+                except LookalikeError as error:
+                    pending.append(error)
+                else:
+                    outgoing.put(pb.BatchSearchRequest(search=search))
+                    pending.append(None)
+                if len(pending) == _WINDOW:
+                    yield pending.popleft() or _next_answer(answers)
+            for unsent in pending:
+                yield unsent or _next_answer(answers)
+        finally:
+            outgoing.put(None)
+            answers.cancel()
+
+    def embed(self, image: ImageFile) -> Embedding:
+        request = pb.EmbedRequest(collection=self._collection, image=read_image(image))
+        with _translated():
+            return wire.read_embedding(self._stub.Embed(request, self._timeout).embedding)
+
+    def item(self, id: str) -> Item:
+        request = pb.GetItemRequest(collection=self._collection, id=id)
+        with _translated():
+            return wire.read_item(self._stub.GetItem(request, self._timeout))
+
+    def evaluate(
+        self, query_set: QuerySet, protocol: Protocol | str = Protocol.DEFAULT
+    ) -> Evaluation:
+        request = pb.EvaluateRequest(
+            collection=self._collection,
+            query_sets=[wire.write_query_set(query_set)],
+            protocol=wire.write_protocol(Protocol(protocol)),
+        )
+        with _translated():
+            return wire.read_evaluation(self._stub.Evaluate(request).evaluations[0])
+
+    def collections(self) -> list[CollectionInfo]:
+        with _translated():
+            response = self._stub.ListCollections(pb.ListCollectionsRequest(), self._timeout)
+        return [wire.read_info(each) for each in response.collections]
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _next_answer(answers: Iterator[pb.BatchSearchResponse]) -> SearchResult | LookalikeError:
+    with _translated():
+        answer = next(answers)
+    if answer.HasField("error"):
+        return wire.read_error(answer.error.code, answer.error.message)
+    return wire.read_result(answer.result)
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except grpc.RpcError as error:
+        raise wire.read_error(error.code().name, error.details() or "") from error

@@ -1,0 +1,1 @@
+"""What is stored: collections, their published versions, and the features behind them."""

@@ -1,0 +1,93 @@
+"""Feature shards: raw half-precision features by content hash, in Parquet.
+
+They let a run go on where it stopped, and a version be rebuilt without encoding again.
+"""
+
+import uuid
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lookalike.arrays import Floats, Integers
+from lookalike.collections.view_table import VIEW, ViewTable
+from lookalike.errors import DamagedError
+from lookalike.files import replacing
+
+# One row an image. The lists run over its views: 1 kind, 4 box edges and d features for each.
+SCHEMA = pa.schema(
+    [
+        ("digest", pa.binary()),
+        ("kinds", pa.list_(pa.uint8())),
+        ("boxes", pa.list_(pa.float32())),
+        ("features", pa.list_(pa.float16())),
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Image i has the next `counts[i]` rows of `views` and `values`."""
+
+    digests: list[bytes]
+    counts: Integers
+    views: ViewTable
+    values: Floats
+
+    @classmethod
+    def of(cls, table: pa.Table) -> "Features":
+        kinds, boxes, values = (flat(table[name]) for name in ("kinds", "boxes", "features"))
+        views = np.empty(len(kinds), VIEW)
+        views["kind"], views["box"] = kinds, boxes.reshape(-1, 4)
+        counts = table["kinds"].combine_chunks().value_lengths().to_numpy()
+        return cls(table["digest"].to_pylist(), counts, views, values.reshape(len(kinds), -1))
+
+
+def flat(lists: pa.ChunkedArray) -> np.ndarray:
+    """Join a column of lists end to end."""
+    return np.asarray(lists.combine_chunks().flatten())
+
+
+@dataclass(frozen=True)
+class Shards:
+    folder: Path
+
+    def write(self, table: pa.Table) -> None:
+        with replacing(self.folder / f"{uuid.uuid4().hex}.parquet") as scratch:
+            pq.write_table(
+                table.select(SCHEMA.names),
+                scratch,
+                compression="none",
+                use_dictionary=False,
+                write_page_checksum=True,
+            )
+
+    def digests(self) -> set[bytes]:
+        tables = (_read(path, ["digest"]) for path in self._paths())
+        return {digest for table in tables for digest in table["digest"].to_pylist()}
+
+    def read(self, wanted: Set[bytes]) -> Iterator[Features]:
+        """Yield each wanted image once, a shard at a time."""
+        missing = set(wanted)
+        for path in self._paths():
+            held = _read(path, ["digest"])["digest"].to_pylist()
+            rows = {digest: row for row, digest in enumerate(held) if digest in missing}
+            if rows:
+                missing.difference_update(rows)
+                yield Features.of(_read(path, SCHEMA.names).take(list(rows.values())))
+
+    def _paths(self) -> list[Path]:
+        return sorted(self.folder.glob("*.parquet"))
+
+
+def _read(path: Path, columns: list[str]) -> pa.Table:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as shard:
+            return shard.read(columns)
+    except (OSError, pa.ArrowException) as error:
+        raise DamagedError(
+            f"The feature shard {path} is damaged. Delete it, and index its sources again."
+        ) from error

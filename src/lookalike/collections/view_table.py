@@ -1,0 +1,23 @@
+"""Views as rows of a NumPy record array, the form in which they are stored."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lookalike.records import Box, View, ViewKind
+
+ViewTable: TypeAlias = NDArray[np.void]
+
+VIEW = np.dtype([("kind", "u1"), ("box", "<f4", 4)])
+KINDS = tuple(ViewKind)
+
+
+def to_table(views: Sequence[View]) -> ViewTable:
+    return np.array([(KINDS.index(view.kind), view.box) for view in views], VIEW)
+
+
+def to_views(table: ViewTable) -> tuple[View, ...]:
+    rows = zip(table["kind"].tolist(), table["box"].tolist(), strict=True)
+    return tuple(View(KINDS[kind], Box(*box)) for kind, box in rows)

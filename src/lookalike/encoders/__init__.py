@@ -1,0 +1,1 @@
+"""Encoders: a record of how images become features, and the runtimes that follow it."""

@@ -1,0 +1,4 @@
+"""The networks, each written once in PyTorch.
+
+Every one maps uint8 canvases of shape (n, side, side, 3) to features of shape (n, d).
+"""

@@ -1,0 +1,52 @@
+"""SigLIP's image tower, at a smaller input than it was trained on."""
+
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from transformers import SiglipVisionModel
+from transformers.utils import logging
+
+from lookalike.encoders.networks.rescale import Rescale
+
+
+class SiglipFeatures(nn.Module):
+    """Joins the pooled output, the mean last token and the mean token after `middle_layer`.
+
+    The pooled output knows what a mark depicts, and the middle layer knows its shape.
+    """
+
+    def __init__(self, tower: SiglipVisionModel, side: int, middle_layer: int) -> None:
+        super().__init__()
+        self.rescale = Rescale((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
+        self.patches = tower.embeddings.patch_embedding
+        self.layers = tower.encoder.layers
+        self.norm = tower.post_layernorm
+        self.head = tower.head
+        self.middle_layer = middle_layer
+        trained = tower.embeddings.position_embedding.weight.detach()
+        self.positions = nn.Buffer(_regrid(trained, side // tower.config.patch_size))
+
+    @classmethod
+    def load(cls, folder: Path, side: int, middle_layer: int) -> "SiglipFeatures":
+        logging.set_verbosity_error()  # It would list every weight of the unused text tower.
+        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        tower = SiglipVisionModel.from_pretrained(folder, use_safetensors=True)
+        return cls(tower, side, middle_layer)
+
+    def forward(self, canvases: Tensor) -> Tensor:
+        tokens = self.patches(self.rescale(canvases)).flatten(2).transpose(1, 2) + self.positions
+        for depth, layer in enumerate(self.layers, 1):
+            tokens = layer(tokens, None)
+            if depth == self.middle_layer:
+                middle = self.norm(tokens).mean(dim=1)
+        tokens = self.norm(tokens)
+        return torch.cat([self.head(tokens), tokens.mean(dim=1), middle], dim=1)
+
+
+def _regrid(positions: Tensor, cells: int) -> Tensor:
+    """Interpolate a square grid of position embeddings, (g * g, d), to (cells * cells, d)."""
+    trained = int(len(positions) ** 0.5)
+    grid = positions.T.reshape(1, -1, trained, trained)
+    grid = nn.functional.interpolate(grid, (cells, cells), mode="bicubic", align_corners=True)
+    return grid.flatten(2)[0].T.contiguous()

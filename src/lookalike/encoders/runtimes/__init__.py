@@ -1,0 +1,1 @@
+"""Where a network runs: in PyTorch on a GPU, and converted for OpenVINO on a CPU."""

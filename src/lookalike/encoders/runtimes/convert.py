@@ -1,0 +1,46 @@
+"""Converting a PyTorch network for OpenVINO, and quantising it."""
+
+import contextlib
+import io
+import logging
+import shutil
+import warnings
+from pathlib import Path
+
+import openvino as ov
+import torch
+
+from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.networks.build import build_network
+from lookalike.encoders.record import Form
+
+_log = logging.getLogger(__name__)
+
+
+def convert(encoder: Encoder, form: Form, path: Path) -> None:
+    """Write the model to `path`. Its folder appears whole or not at all."""
+    _log.info("Preparing the encoder %s for this CPU. This happens once.", encoder.record.name)
+    preparation = encoder.record.preparation
+    shape = (preparation.side, preparation.side, 3)
+    with warnings.catch_warnings(action="ignore"):  # The tracer warns of every shape check.
+        model = ov.convert_model(
+            build_network(encoder),
+            example_input=torch.zeros(2, *shape, dtype=torch.uint8),
+            input=[([-1, *shape], ov.Type.u8)],
+        )
+        if form != "float":
+            with contextlib.redirect_stdout(io.StringIO()):  # NNCF draws tables and bars there.
+                model = _quantise(model)
+    scratch = path.parent.with_suffix(".partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    ov.save_model(model, scratch / path.name, compress_to_fp16=False)
+    shutil.rmtree(path.parent, ignore_errors=True)
+    scratch.rename(path.parent)
+
+
+def _quantise(model: ov.Model) -> ov.Model:
+    logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # NNCF looks for CUDA.
+    import nncf
+
+    nncf.set_log_level(logging.ERROR)
+    return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)

@@ -1,0 +1,25 @@
+"""Running a network in PyTorch: in half precision on a GPU, or as the reference on a CPU."""
+
+import torch
+
+from lookalike.arrays import Floats, Pixels
+from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.networks.build import build_network
+from lookalike.settings import Settings
+
+
+class TorchRuntime:
+    def __init__(self, encoder: Encoder, settings: Settings) -> None:
+        gpu = torch.cuda.is_available()
+        self._device = torch.device("cuda" if gpu else "cpu")
+        self._half = settings.precision == "half" or (gpu and settings.precision == "auto")
+        self._network = build_network(encoder).to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if settings.cpus:
+            torch.set_num_threads(settings.cpus)
+
+    @torch.inference_mode()
+    def __call__(self, canvases: Pixels) -> Floats:
+        # Autocast keeps norms and sums in fp32, where fp16 would overflow.
+        with torch.autocast(self._device.type, enabled=self._half):
+            features: torch.Tensor = self._network(torch.tensor(canvases, device=self._device))
+        return features.float().cpu().numpy()

@@ -1,0 +1,1 @@
+"""Measuring a collection against labelled query sets."""

@@ -1,0 +1,17 @@
+"""The small picture that is kept of every indexed image."""
+
+import io
+
+from PIL import Image
+
+from lookalike.arrays import Pixels
+from lookalike.images.resize import shrink
+
+SIDE = 192
+
+
+def thumbnail(pixels: Pixels) -> bytes:
+    """Return a JPEG of the whole image, so that a view's box fits it."""
+    jpeg = io.BytesIO()
+    Image.fromarray(shrink(pixels, SIDE)).save(jpeg, "JPEG", quality=80)
+    return jpeg.getvalue()

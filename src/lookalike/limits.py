@@ -1,0 +1,11 @@
+"""The stated limits. Input past one is refused before any work is done on it."""
+
+MAX_IMAGE_BYTES = 64 * 2**20
+MAX_IMAGE_PIXELS = 100_000_000
+MAX_HITS = 1_000
+MAX_QUERY_VIEWS = 16
+# Room for the largest image and the rest of its request.
+MAX_MESSAGE_BYTES = MAX_IMAGE_BYTES + 2**20
+
+DEFAULT_HITS = 10
+DEFAULT_PORT = 50051

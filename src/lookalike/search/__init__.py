@@ -1,0 +1,1 @@
+"""Ranking a collection: the one scoring function, and the search that is built on it."""

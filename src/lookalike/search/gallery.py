@@ -1,0 +1,66 @@
+"""The view vectors of many images in one array, and the score between two such sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.arrays import Floats, Integers
+
+# Images compared at a time, which bounds the memory of a pass over a whole collection.
+_CHUNK = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """Image i has the rows `offsets[i]:offsets[i + 1]` of `vectors`, and at least one."""
+
+    vectors: Floats
+    offsets: Integers
+
+    @classmethod
+    def of(cls, images: Sequence[Floats]) -> "Gallery":
+        return cls(np.concatenate(images), to_offsets([len(views) for views in images]))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def rows(self, image: int) -> slice:
+        return slice(int(self.offsets[image]), int(self.offsets[image + 1]))
+
+    def owners(self, rows: Integers) -> Integers:
+        return np.searchsorted(self.offsets, rows, side="right") - 1
+
+    def take(self, images: Integers) -> "Gallery":
+        """Copy some images out, in single precision."""
+        starts = self.offsets[images]
+        counts = self.offsets[images + 1] - starts
+        offsets = to_offsets(counts)
+        rows = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
+        return Gallery(self.vectors[rows].astype(np.float32, copy=False), offsets)
+
+    def best_pairs(self, other: "Gallery") -> Floats:
+        """Score every pair of images by their most alike views. One row for each image here."""
+        scores = np.empty((len(self), len(other)), np.float32)
+        for start in range(0, len(other), _CHUNK):
+            offsets = other.offsets[start : start + _CHUNK + 1]
+            chunk = other.vectors[offsets[0] : offsets[-1]].astype(np.float32, copy=False)
+            by_image = _row_maxima(chunk @ self.vectors.T, offsets - offsets[0])
+            scores[:, start : start + _CHUNK] = _row_maxima(by_image.T, self.offsets)
+        return scores
+
+
+def to_offsets(counts: Sequence[int] | Integers) -> Integers:
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def _row_maxima(rows: Floats, offsets: Integers) -> Floats:
+    """`np.maximum.reduceat`, several times faster for runs as short as an image's views."""
+    starts, counts = offsets[:-1], np.diff(offsets)
+    if len(starts) == len(rows):
+        return rows
+    maxima = rows[starts]
+    for place in range(1, int(counts.max())):
+        longer = np.flatnonzero(counts > place)
+        maxima[longer] = np.maximum(maxima[longer], rows[starts[longer] + place])
+    return maxima

@@ -1,0 +1,84 @@
+"""The one scoring function. Search applies it to candidates, and evaluation to everything."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike.arrays import Floats, Integers
+from lookalike.collections.view_table import KINDS, ViewTable
+from lookalike.encoders.record import Scoring
+from lookalike.records import ViewKind
+from lookalike.search.gallery import Gallery
+
+# Only an identical file scores 1.
+_ALMOST_IDENTICAL = 0.9999
+# From here on the closest image is taken for a copy of the query, rescaled or saved again.
+_COPY = 0.8
+_MARGIN = 1e-5
+
+
+class Neighbours(NamedTuple):
+    """A query's best distinct hits, closest first, and what each counts for beside the query."""
+
+    images: Integers
+    weights: Floats
+
+
+def view_weights(views: ViewTable, scoring: Scoring) -> Floats:
+    """A column to multiply unit vectors by, so that a plain dot product discounts the parts."""
+    whole = views["kind"] == KINDS.index(ViewKind.WHOLE)
+    return np.where(whole, 1, scoring.part_weight).astype(np.float32)[:, None]
+
+
+def find_neighbours(direct: Floats, own: int | None, scoring: Scoring) -> Neighbours:
+    count = min(scoring.neighbours + 1, len(direct))
+    best = np.argpartition(direct, -count)[-count:]
+    best = best[np.lexsort((best, -direct[best]))]
+    best = best[(best != own) & (direct[best] > 0)][: scoring.neighbours]
+    return Neighbours(best, direct[best] ** scoring.power)
+
+
+def score(
+    queries: Gallery,
+    own: Sequence[int | None],
+    gallery: Gallery,
+    scoring: Scoring,
+    absent: Integers | None = None,
+) -> Floats:
+    """Return a (queries, gallery) matrix of scores.
+
+    An image's direct score is that of its best pair of views. Expansion then averages the query's
+    list of direct scores with those of its neighbours.
+
+    Args:
+        queries: weighted single-precision vectors.
+        own: for each query, the image of `gallery` that has the same bytes, if any.
+        absent: images that expand nothing and score minus infinity.
+    """
+    scores = queries.best_pairs(gallery)
+    if absent is not None:
+        scores[:, absent] = -np.inf
+    if scoring.neighbours:
+        found = [find_neighbours(*pair, scoring) for pair in zip(scores, own, strict=True)]
+        _expand(scores, found, gallery)
+    np.minimum(scores, _ALMOST_IDENTICAL, out=scores)
+    for row, image in zip(scores, own, strict=True):
+        if image is not None and np.isfinite(row[image]):
+            row[image] = 1
+    return scores
+
+
+def _expand(scores: Floats, found: Sequence[Neighbours], gallery: Gallery) -> None:
+    closest = [row[each.images[:1]] for row, each in zip(scores, found, strict=True)]
+    # One place at a time, so that the neighbours' lists take no more memory than the queries'.
+    for place in range(max(len(each.images) for each in found)):
+        rows = [row for row, each in enumerate(found) if len(each.images) > place]
+        neighbours = gallery.take(np.array([found[row].images[place] for row in rows]))
+        for row, theirs in zip(rows, neighbours.best_pairs(gallery), strict=True):
+            scores[row] += found[row].weights[place] * theirs
+    for expanded, each, direct in zip(scores, found, closest, strict=True):
+        expanded /= 1 + each.weights.sum()
+        if (direct >= _COPY).any():  # A crowd of similar marks must not outvote a copy.
+            np.minimum(expanded, _ALMOST_IDENTICAL - _MARGIN, out=expanded)
+            expanded[each.images[0]] = max(direct[0], expanded.max() + _MARGIN)

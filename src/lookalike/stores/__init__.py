@@ -1,0 +1,1 @@
+"""Approximate nearest-neighbour stores, behind one protocol."""

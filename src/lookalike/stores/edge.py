@@ -1,0 +1,82 @@
+"""Qdrant Edge: the Qdrant engine inside this process, on a folder.
+
+A shard is made without a write-ahead log. It is written once, aside, so it needs none, and the log
+is what would keep a second process out. Opening a finished shard changes none of its data, so a
+server and any number of commands can search one folder together.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import qdrant_edge as qdrant
+
+from lookalike.arrays import Floats, Integers
+from lookalike.errors import DamagedError
+from lookalike.stores.store import GRAPH_FROM_KILOBYTES, HNSW_EF_CONSTRUCT, HNSW_M, search_breadth
+
+_POINTS_PER_CALL = 2048
+
+
+class EdgeStore:
+    def __init__(self, shard: qdrant.EdgeShard) -> None:
+        self._shard = shard
+
+    @classmethod
+    def create(
+        cls, folder: Path, dimension: int, graph_from_kilobytes: int = GRAPH_FROM_KILOBYTES
+    ) -> "EdgeStore":
+        folder.mkdir(parents=True)
+        config = qdrant.EdgeConfig(
+            vectors=qdrant.EdgeVectorParams(
+                dimension,
+                qdrant.Distance.Dot,
+                datatype=qdrant.VectorStorageDatatype.Float16,
+                memory=qdrant.Memory.Cold,
+            ),
+            hnsw_config=qdrant.HnswIndexConfig(HNSW_M, HNSW_EF_CONSTRUCT, graph_from_kilobytes),
+            quantization_config=qdrant.ScalarQuantizationConfig(
+                qdrant.ScalarType.Int8, memory=qdrant.Memory.Pinned
+            ),
+            optimizers=qdrant.EdgeOptimizersConfig(
+                default_segment_number=1, indexing_threshold=graph_from_kilobytes
+            ),
+            wal_enabled=False,
+        )
+        return cls(qdrant.EdgeShard.create(str(folder), config))
+
+    @classmethod
+    def open(cls, folder: Path) -> "EdgeStore":
+        try:
+            return cls(qdrant.EdgeShard.load(str(folder)))
+        except Exception as error:  # Edge raises nothing narrower.
+            raise DamagedError(f"The Qdrant folder {folder} is damaged ({error}).") from error
+
+    @property
+    def points_in_graph(self) -> int:
+        return self._shard.info().indexed_vectors_count
+
+    def add(self, first_row: int, vectors: Floats) -> None:
+        for start in range(0, len(vectors), _POINTS_PER_CALL):
+            chunk = vectors[start : start + _POINTS_PER_CALL].tolist()
+            points = [qdrant.Point(*point) for point in enumerate(chunk, first_row + start)]
+            self._shard.update(qdrant.UpdateOperation.upsert_points(points))
+
+    def finish(self) -> None:
+        self._shard.optimize()
+        self._shard.flush()
+
+    def nearest(self, probes: Floats, limit: int) -> Integers:
+        # No rescoring here: the caller scores every candidate exactly.
+        params = qdrant.SearchParams(
+            hnsw_ef=search_breadth(limit),
+            quantization=qdrant.QuantizationSearchParams(rescore=False),
+        )
+        requests = [
+            qdrant.QueryRequest(limit, query=qdrant.Query.Nearest(probe), params=params)
+            for probe in probes.tolist()
+        ]
+        answers = self._shard.query_batch(qdrant.QueryBatchRequest(requests))
+        return np.array([point.id for points in answers for point in points], np.int64)
+
+    def close(self) -> None:
+        self._shard.close()

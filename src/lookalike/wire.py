@@ -1,0 +1,181 @@
+"""Converting between the library's records and the API's messages, in both directions."""
+
+import dataclasses
+from datetime import datetime
+from typing import Any
+
+import grpc
+import numpy as np
+
+from lookalike import errors
+from lookalike.collections.view_table import KINDS
+from lookalike.evaluation.results import Evaluation, Label, Protocol, QueryResult, QuerySet
+from lookalike.images.files import read_image
+from lookalike.limits import MAX_MESSAGE_BYTES
+from lookalike.records import (
+    Box,
+    CollectionInfo,
+    Embedding,
+    Hit,
+    Item,
+    ItemId,
+    Query,
+    SearchResult,
+    View,
+)
+from lookalike.v1 import lookalike_pb2 as pb
+
+MESSAGE_OPTIONS = (
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    ("grpc.max_send_message_length", -1),
+)
+
+_CODES: dict[type[errors.LookalikeError], grpc.StatusCode] = {
+    errors.InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,
+    errors.NotFoundError: grpc.StatusCode.NOT_FOUND,
+    errors.IncompatibleError: grpc.StatusCode.FAILED_PRECONDITION,
+    errors.DamagedError: grpc.StatusCode.DATA_LOSS,
+    errors.UnavailableError: grpc.StatusCode.UNAVAILABLE,
+    errors.LookalikeError: grpc.StatusCode.INTERNAL,
+}
+_PROTOCOLS = tuple(Protocol)
+
+
+def status_code(error: errors.LookalikeError) -> grpc.StatusCode:
+    return next(code for kind, code in _CODES.items() if isinstance(error, kind))
+
+
+def read_error(code: str, message: str) -> errors.LookalikeError:
+    kinds = {code.name: kind for kind, code in _CODES.items()}
+    return kinds[code](message) if code in kinds else errors.LookalikeError(f"{code}: {message}")
+
+
+def write_view(view: View) -> pb.View:
+    return pb.View(kind=pb.ViewKind.ValueType(KINDS.index(view.kind) + 1), box=view.box._asdict())
+
+
+def read_view(message: pb.View) -> View:
+    if not 0 <= message.kind <= len(KINDS):
+        raise errors.InvalidInputError(f"{message.kind} is no kind of view.")
+    box = message.box
+    return View(KINDS[max(0, message.kind - 1)], Box(box.left, box.top, box.right, box.bottom))
+
+
+def write_embedding(embedding: Embedding) -> pb.Embedding:
+    pairs = zip(embedding.views, embedding.vectors.tolist(), strict=True)
+    vectors = [pb.ViewVector(view=write_view(view), values=values) for view, values in pairs]
+    return pb.Embedding(space=embedding.space, vectors=vectors)
+
+
+def read_embedding(message: pb.Embedding) -> Embedding:
+    if len({len(vector.values) for vector in message.vectors}) > 1:
+        raise errors.InvalidInputError("An embedding's vectors must all be equally long.")
+    return Embedding(
+        message.space,
+        tuple(read_view(vector.view) for vector in message.vectors),
+        np.array([vector.values for vector in message.vectors], np.float32),
+    )
+
+
+def write_search(collection: str, query: Query, k: int) -> pb.SearchRequest:
+    if isinstance(query, ItemId):
+        return pb.SearchRequest(collection=collection, k=k, id=query.id)
+    if isinstance(query, Embedding):
+        return pb.SearchRequest(collection=collection, k=k, embedding=write_embedding(query))
+    return pb.SearchRequest(collection=collection, k=k, image=read_image(query))
+
+
+def read_query(message: pb.SearchRequest) -> Query:
+    match message.WhichOneof("query"):
+        case "image":
+            return message.image
+        case "id":
+            return ItemId(message.id)
+        case "embedding":
+            return read_embedding(message.embedding)
+    raise errors.InvalidInputError("A search needs an image, an id or an embedding.")
+
+
+def write_result(result: SearchResult) -> pb.SearchResponse:
+    hits = [
+        pb.Hit(
+            id=hit.id,
+            score=hit.score,
+            query_view=write_view(hit.query_view),
+            item_view=write_view(hit.item_view),
+            metadata=hit.metadata,
+        )
+        for hit in result.hits
+    ]
+    return pb.SearchResponse(version=result.version, hits=hits)
+
+
+def read_result(message: pb.SearchResponse) -> SearchResult:
+    hits = (
+        Hit(
+            hit.id,
+            hit.score,
+            read_view(hit.query_view),
+            read_view(hit.item_view),
+            dict(hit.metadata),
+        )
+        for hit in message.hits
+    )
+    return SearchResult(message.version, tuple(hits))
+
+
+def write_item(item: Item) -> pb.GetItemResponse:
+    return pb.GetItemResponse(**vars(item) | {"embedding": write_embedding(item.embedding)})
+
+
+def read_item(message: pb.GetItemResponse) -> Item:
+    embedding, metadata = read_embedding(message.embedding), dict(message.metadata)
+    return Item(**_fields(Item, message) | {"embedding": embedding, "metadata": metadata})
+
+
+def write_info(info: CollectionInfo) -> pb.Collection:
+    return pb.Collection(**vars(info) | {"created": info.created.isoformat()})
+
+
+def read_info(message: pb.Collection) -> CollectionInfo:
+    created = datetime.fromisoformat(message.created)
+    return CollectionInfo(**_fields(CollectionInfo, message) | {"created": created})
+
+
+def write_protocol(protocol: Protocol) -> pb.Protocol.ValueType:
+    return pb.Protocol.ValueType(_PROTOCOLS.index(protocol))
+
+
+def read_protocol(number: int) -> Protocol:
+    if not 0 <= number < len(_PROTOCOLS):
+        raise errors.InvalidInputError(f"{number} is no protocol.")
+    return _PROTOCOLS[number]
+
+
+def write_query_set(query_set: QuerySet) -> pb.QuerySet:
+    return pb.QuerySet(name=query_set.name, labels=[label._asdict() for label in query_set.labels])
+
+
+def read_query_set(message: pb.QuerySet) -> QuerySet:
+    return QuerySet(message.name, tuple(Label(label.id, label.group) for label in message.labels))
+
+
+def write_evaluation(evaluation: Evaluation) -> pb.Evaluation:
+    protocol, per_query = write_protocol(evaluation.protocol), map(vars, evaluation.per_query)
+    return pb.Evaluation(**vars(evaluation) | {"protocol": protocol, "per_query": list(per_query)})
+
+
+def read_evaluation(message: pb.Evaluation) -> Evaluation:
+    per_query = tuple(
+        QueryResult(**_fields(QueryResult, query) | {"ranks": tuple(query.ranks)})
+        for query in message.per_query
+    )
+    protocol = read_protocol(message.protocol)
+    return Evaluation(
+        **_fields(Evaluation, message) | {"protocol": protocol, "per_query": per_query}
+    )
+
+
+def _fields(record: type, message: object) -> dict[str, Any]:
+    """The values of a message whose fields are named as the record's are."""
+    return {field.name: getattr(message, field.name) for field in dataclasses.fields(record)}

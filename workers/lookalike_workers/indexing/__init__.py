@@ -1,0 +1,1 @@
+"""Indexing: scan, plan, extract features on Ray Data, build a version and publish it."""

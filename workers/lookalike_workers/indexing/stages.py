@@ -1,0 +1,85 @@
+"""What Ray Data's workers do to a batch of files. A file that fails gets a row with its reason."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lookalike.collections.items import unpack_path
+from lookalike.collections.shards import SCHEMA, flat
+from lookalike.collections.view_table import to_table
+from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.prepare import prepare
+from lookalike.encoders.record import Preparation
+from lookalike.encoders.runtimes.choose import open_runtime
+from lookalike.errors import UnreadableImageError
+from lookalike.images.decode import decode
+from lookalike.images.files import read_image
+from lookalike.images.thumbnail import thumbnail
+from lookalike.search.gallery import to_offsets
+from lookalike.settings import Settings
+
+_PREPARED = pa.schema(
+    [
+        *(SCHEMA.field(name) for name in ("digest", "kinds", "boxes")),
+        ("canvases", pa.large_list(pa.uint8())),
+        ("thumbnail", pa.binary()),
+        ("error", pa.string()),
+    ]
+)
+
+
+def prepare_files(files: pa.Table, preparation: Preparation) -> pa.Table:
+    """From the columns `digest` and `path` to views, canvases and thumbnails."""
+    rows = [_prepared(preparation, **file) for file in files.to_pylist()]
+    return pa.Table.from_pylist(rows, _PREPARED)
+
+
+def _prepared(preparation: Preparation, digest: bytes, path: bytes) -> dict[str, Any]:
+    try:
+        data = read_image(unpack_path(path))
+        if hashlib.sha256(data).digest() != digest:
+            raise UnreadableImageError("the file has changed since it was scanned")
+        pixels = decode(data)
+    except UnreadableImageError as error:
+        return {"digest": digest, "error": str(error), "kinds": [], "boxes": [], "canvases": []}
+    views, canvases = prepare(pixels, preparation)
+    table = to_table(views)
+    return {
+        "digest": digest,
+        "kinds": table["kind"].tolist(),
+        "boxes": table["box"].ravel(),
+        "canvases": canvases.ravel(),
+        "thumbnail": thumbnail(pixels),
+    }
+
+
+class Encode:
+    """An actor that holds the network, and replaces the column `canvases` by `features`."""
+
+    def __init__(self, encoder: Encoder, settings: Settings) -> None:
+        self._preparation = encoder.record.preparation
+        self._runtime = open_runtime(encoder, settings)
+
+    def __call__(self, batch: pa.Table) -> pa.Table:
+        side = self._preparation.side
+        canvases = flat(batch["canvases"]).reshape(-1, side, side, 3)
+        features = self._runtime(canvases) if len(canvases) else np.empty((0, 0))
+        with np.errstate(over="ignore"):
+            features = features.astype(np.float16)
+        offsets = to_offsets(pc.list_value_length(batch["kinds"]).to_numpy())
+        # Qdrant would accept such a vector, and then never return it.
+        spoilt = np.diff(to_offsets(~np.isfinite(features).all(axis=1))[offsets]) > 0
+        errors = pc.if_else(spoilt, "the encoder gave values that are not finite", batch["error"])
+        lists = pa.ListArray.from_arrays(offsets * features.shape[1], features.ravel())
+        kept = batch.drop_columns(["canvases", "error"])
+        return kept.append_column("features", lists).append_column("error", errors)
+
+
+class PrepareAndEncode(Encode):
+    """Both stages in one actor. CPU actors hold every core, so separate tasks would starve."""
+
+    def __call__(self, batch: pa.Table) -> pa.Table:
+        return super().__call__(prepare_files(batch, self._preparation))
