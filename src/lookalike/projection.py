@@ -80,4 +80,4 @@ def _whitening_basis(rows: Floats, whitening: Whitening) -> Floats:
 
     kept = (max(0, width - whitening.dimension), width - 1)
     variances, axes = eigh(rows.T @ rows / count, subset_by_index=kept)
-    return axes * gain(variances)
+    return np.asarray(axes * gain(variances))

@@ -2,7 +2,7 @@
 
 import dataclasses
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import grpc
 import numpy as np
@@ -24,6 +24,8 @@ from lookalike.records import (
     View,
 )
 from lookalike.v1 import lookalike_pb2 as pb
+
+_T = TypeVar("_T")
 
 MESSAGE_OPTIONS = (
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
@@ -51,7 +53,8 @@ def read_error(code: str, message: str) -> errors.LookalikeError:
 
 
 def write_view(view: View) -> pb.View:
-    return pb.View(kind=pb.ViewKind.ValueType(KINDS.index(view.kind) + 1), box=view.box._asdict())
+    kind = pb.ViewKind.ValueType(KINDS.index(view.kind) + 1)
+    return pb.View(kind=kind, box=pb.Box(**view.box._asdict()))
 
 
 def read_view(message: pb.View) -> View:
@@ -125,21 +128,20 @@ def read_result(message: pb.SearchResponse) -> SearchResult:
 
 
 def write_item(item: Item) -> pb.GetItemResponse:
-    return pb.GetItemResponse(**vars(item) | {"embedding": write_embedding(item.embedding)})
+    return _copy(item, pb.GetItemResponse, embedding=write_embedding(item.embedding))
 
 
 def read_item(message: pb.GetItemResponse) -> Item:
-    embedding, metadata = read_embedding(message.embedding), dict(message.metadata)
-    return Item(**_fields(Item, message) | {"embedding": embedding, "metadata": metadata})
+    embedding = read_embedding(message.embedding)
+    return _copy(message, Item, embedding=embedding, metadata=dict(message.metadata))
 
 
 def write_info(info: CollectionInfo) -> pb.Collection:
-    return pb.Collection(**vars(info) | {"created": info.created.isoformat()})
+    return _copy(info, pb.Collection, created=info.created.isoformat())
 
 
 def read_info(message: pb.Collection) -> CollectionInfo:
-    created = datetime.fromisoformat(message.created)
-    return CollectionInfo(**_fields(CollectionInfo, message) | {"created": created})
+    return _copy(message, CollectionInfo, created=datetime.fromisoformat(message.created))
 
 
 def write_protocol(protocol: Protocol) -> pb.Protocol.ValueType:
@@ -153,29 +155,26 @@ def read_protocol(number: int) -> Protocol:
 
 
 def write_query_set(query_set: QuerySet) -> pb.QuerySet:
-    return pb.QuerySet(name=query_set.name, labels=[label._asdict() for label in query_set.labels])
+    return _copy(query_set, pb.QuerySet, labels=[_copy(x, pb.Label) for x in query_set.labels])
 
 
 def read_query_set(message: pb.QuerySet) -> QuerySet:
-    return QuerySet(message.name, tuple(Label(label.id, label.group) for label in message.labels))
+    return _copy(message, QuerySet, labels=tuple(_copy(x, Label) for x in message.labels))
 
 
 def write_evaluation(evaluation: Evaluation) -> pb.Evaluation:
-    protocol, per_query = write_protocol(evaluation.protocol), map(vars, evaluation.per_query)
-    return pb.Evaluation(**vars(evaluation) | {"protocol": protocol, "per_query": list(per_query)})
+    per_query = [_copy(query, pb.QueryResult) for query in evaluation.per_query]
+    protocol = write_protocol(evaluation.protocol)
+    return _copy(evaluation, pb.Evaluation, protocol=protocol, per_query=per_query)
 
 
 def read_evaluation(message: pb.Evaluation) -> Evaluation:
-    per_query = tuple(
-        QueryResult(**_fields(QueryResult, query) | {"ranks": tuple(query.ranks)})
-        for query in message.per_query
-    )
-    protocol = read_protocol(message.protocol)
-    return Evaluation(
-        **_fields(Evaluation, message) | {"protocol": protocol, "per_query": per_query}
-    )
+    per_query = tuple(_copy(q, QueryResult, ranks=tuple(q.ranks)) for q in message.per_query)
+    return _copy(message, Evaluation, protocol=read_protocol(message.protocol), per_query=per_query)
 
 
-def _fields(record: type, message: object) -> dict[str, Any]:
-    """The values of a message whose fields are named as the record's are."""
-    return {field.name: getattr(message, field.name) for field in dataclasses.fields(record)}
+def _copy(source: Any, target: type[_T], **converted: object) -> _T:
+    """Make a message from a record or a record from a message, where their fields match by name."""
+    record = source if dataclasses.is_dataclass(source) else target
+    names = (field.name for field in dataclasses.fields(record))  # type: ignore[arg-type]
+    return target(**{name: getattr(source, name) for name in names} | converted)

@@ -2,10 +2,12 @@
 
 import logging
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import ray
 
@@ -25,6 +27,9 @@ def ray_instance(settings: Settings) -> Iterator[None]:
         return
     too_long = os.name == "posix" and len(tempfile.gettempdir()) > _LONGEST_TEMP_PATH
     folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp" if too_long else None)
+    if not ("RAY_AUTH_TOKEN_PATH" in os.environ or (Path.home() / ".ray/auth_token").exists()):
+        # Ray would write a token into the user's home, and say so.
+        os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
     try:
         ray.init(
             address="local",
@@ -39,3 +44,8 @@ def ray_instance(settings: Settings) -> Iterator[None]:
     finally:
         ray.shutdown()
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def last_line(error: BaseException) -> str:
+    """The cause at the end of the traceback that Ray puts in an error's message."""
+    return str(error).strip().rpartition("\n")[2].strip()

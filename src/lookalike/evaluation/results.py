@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from statistics import fmean, pvariance
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from lookalike.errors import InvalidInputError
 
@@ -20,7 +20,8 @@ class Protocol(StrEnum):
         raise InvalidInputError(f"{value!r} is no protocol. Give {' or '.join(cls)}.")
 
 
-class Label(NamedTuple):
+@dataclass(frozen=True)
+class Label:
     id: str
     group: str
 

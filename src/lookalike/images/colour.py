@@ -34,7 +34,8 @@ def flatten(image: Image.Image) -> Pixels:
     colour, alpha = rgba[..., :3], rgba[..., 3]
     if alpha.min() == 255:
         return np.ascontiguousarray(colour)
-    count, shapes = cv2.connectedComponents((alpha > 0).view(np.uint8))
+    count, labels = cv2.connectedComponents((alpha > 0).view(np.uint8))
+    shapes = np.asarray(labels, np.int32)
     dark = cv2.inRange(rgba, (_NEAR_WHITE,) * 3 + (0,), (255,) * 4) == 0
     covered = np.bincount(shapes.ravel(), alpha.ravel(), count)
     visible = np.bincount(shapes[dark], alpha[dark], count)

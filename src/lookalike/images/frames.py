@@ -38,7 +38,9 @@ def frame_contents(pixels: Pixels, ink: Mask, paper: Pixels) -> Contents | None:
     within = depth >= inset
     contents = ((distance(pixels, ground) > _PLATE_CONTRAST) & within).view(np.uint8)
     rect = Rect.around(contents)
-    if cv2.countNonZero(contents) < 0.015 * ink.size or max(rect.width, rect.height) < side / 4:
+    span = max(rect.width / ink.shape[1], rect.height / ink.shape[0])
+    # Contents that reach the frame are part of one drawing with it, which the whole already shows.
+    if cv2.countNonZero(contents) < 0.015 * ink.size or not 0.25 < span < 0.82:
         return None
     unframed = rect.cut(pixels).copy()
     unframed[rect.cut(within.view(np.uint8)) == 0] = ground

@@ -52,7 +52,7 @@ def distance(pixels: Pixels, colour: Pixels) -> Mask:
 def find_ink(pixels: Pixels, paper: Pixels) -> Mask:
     """Everything that differs from the paper, less dust. A faint mark lowers the threshold."""
     difference = distance(pixels, paper)
-    return _without_dust((difference > min(CONTRAST, int(difference.max()) // 2)).view(np.uint8))
+    return _without_dust((difference >= min(CONTRAST, int(difference.max()) // 2)).view(np.uint8))
 
 
 def _without_dust(ink: Mask) -> Mask:
@@ -60,8 +60,6 @@ def _without_dust(ink: Mask) -> Mask:
     _, labels, stats, centres = cv2.connectedComponentsWithStats(ink)
     blobs = np.asarray(stats[1:], np.int64)
     corner, size, area = blobs[:, :2], blobs[:, 2:4], blobs[:, 4]
-    if not len(area):
-        return ink
     extent, share = size.max(axis=1), area / area.sum()
     small = (share < 0.005) & (extent < 0.15 * extent.max())
     low, high = corner[~small].min(axis=0), (corner + size)[~small].max(axis=0)

@@ -14,7 +14,9 @@ _GAPS_TRIED = 6
 def split_figure_and_word(ink: Mask) -> tuple[Rect, Rect] | None:
     """Cut trimmed ink at the blank gap that best leaves a compact figure and a line of text."""
     for _, figure, word in sorted(_cuts(ink), reverse=True):
-        if _looks_like_text(word.cut(ink)):
+        # A wide "figure" with many strokes is just another word.
+        two_words = figure.width > 2.2 * figure.height and _looks_like_text(figure.cut(ink))
+        if not two_words and _looks_like_text(word.cut(ink)):
             return figure, word
     return None
 
@@ -38,7 +40,7 @@ def _cuts(ink: Mask) -> Iterator[tuple[float, Rect, Rect]]:
             for figure, word in ((first, second), (second, first)):
                 aspect, taller = figure.width / figure.height, figure.height / word.height
                 sizeable = max(figure.width, figure.height) >= 0.12 * max(ink.shape)
-                if sizeable and 0.4 < aspect < 2.2 and taller >= least_taller:
+                if sizeable and 0.4 < aspect < 3.2 and taller >= least_taller:
                     squareness = min(aspect, 1 / aspect) ** 0.5
                     yield (spans[place] + 1) * min(taller, 2) * squareness, figure, word
 

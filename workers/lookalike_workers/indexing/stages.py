@@ -71,7 +71,8 @@ class Encode:
             features = features.astype(np.float16)
         offsets = to_offsets(pc.list_value_length(batch["kinds"]).to_numpy())
         # Qdrant would accept such a vector, and then never return it.
-        spoilt = np.diff(to_offsets(~np.isfinite(features).all(axis=1))[offsets]) > 0
+        bad_views = np.flatnonzero(~np.isfinite(features).all(axis=1))
+        spoilt = np.diff(np.searchsorted(bad_views, offsets)) > 0
         errors = pc.if_else(spoilt, "the encoder gave values that are not finite", batch["error"])
         lists = pa.ListArray.from_arrays(offsets * features.shape[1], features.ravel())
         kept = batch.drop_columns(["canvases", "error"])

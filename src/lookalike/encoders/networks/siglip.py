@@ -25,12 +25,12 @@ class SiglipFeatures(nn.Module):
         self.head = tower.head
         self.middle_layer = middle_layer
         trained = tower.embeddings.position_embedding.weight.detach()
-        self.positions = nn.Buffer(_regrid(trained, side // tower.config.patch_size))
+        self.positions = nn.Buffer(_regrid(trained, side // self.patches.stride[0]))
 
     @classmethod
     def load(cls, folder: Path, side: int, middle_layer: int) -> "SiglipFeatures":
         logging.set_verbosity_error()  # It would list every weight of the unused text tower.
-        logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        logging.disable_progress_bar()
         tower = SiglipVisionModel.from_pretrained(folder, use_safetensors=True)
         return cls(tower, side, middle_layer)
 

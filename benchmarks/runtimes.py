@@ -1,0 +1,34 @@
+"""How far mAP moves when the queries run in PyTorch, on a collection indexed with OpenVINO."""
+
+import numpy as np
+
+from benchmarks.common import BUILD, brandmarks, mean_ap, query_sets, report, run_lookalike
+from lookalike import open_collection
+from lookalike.search.gallery import Gallery
+from lookalike.search.scoring import score
+
+
+def main() -> None:
+    images, home = brandmarks() / "images", BUILD / "runtimes"
+    run_lookalike(home, "index", images, "--runtime=openvino")
+    rows = []
+    with open_collection(home=home, runtime="torch", precision="half") as searcher:
+        version = searcher.version
+        for labelled in query_sets():
+            own = [version.locate(label.id)[1] for label in labelled.labels]
+            # A byte after the end changes no pixel, and keeps the file from being recognised.
+            files = ((images / label.id).read_bytes() + b"\0" for label in labelled.labels)
+            crossed = Gallery.of([searcher.embed(file).vectors for file in files])
+            groups = [label.group for label in labelled.labels]
+            same, other = (
+                mean_ap(
+                    score(each, own, version.gallery, version.encoder.record.scoring), own, groups
+                )
+                for each in (version.gallery.take(np.array(own)), crossed)
+            )
+            rows.append((f"`{labelled.name}` mAP", same, other, f"{other - same:+.4f}"))
+    report(("", "queries in OpenVINO", "queries in PyTorch, half precision", "change"), *rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import torch
+from transformers import SiglipVisionModel
+
+from lookalike.encoders.catalogue import MARKS, SIGLIP, find_encoder
+from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.hub import fetch
+from lookalike.encoders.networks.siglip import SiglipFeatures
+from lookalike.encoders.prepare import prepare
+from lookalike.encoders.runtimes.choose import open_runtime
+from lookalike.errors import InvalidInputError
+from lookalike.projection import unit
+from tests.pictures import BRANDS, logo
+
+
+def canvases(encoder, count):
+    images = [np.asarray(logo(brand, "teal")) for brand in BRANDS[:count]]
+    return np.stack([prepare(image, encoder.record.preparation).canvases[0] for image in images])
+
+
+@pytest.mark.parametrize(
+    ("name", "runtime", "precision", "least"),
+    [
+        ("marks", "openvino", "auto", 0.98),
+        ("marks", "torch", "half", 0.98),
+        ("tiny", "openvino", "auto", 0.99),
+        ("tiny", "openvino", "full", 0.9999),
+    ],
+)
+def test_a_runtime_agrees_with_fp32(settings, tiny, name, runtime, precision, least):
+    encoder = tiny if name == "tiny" else Encoder(MARKS)
+    batch = canvases(encoder, 10)
+    fast, exact = (
+        open_runtime(encoder, settings.model_copy(update={"runtime": r, "precision": p}))(batch)
+        for r, p in ((runtime, precision), ("torch", "full"))
+    )
+    centre = exact.mean(axis=0)  # Raw features of any two logos are alike already.
+    assert (unit(fast - centre) * unit(exact - centre)).sum(axis=1).mean() > least
+
+
+@torch.inference_mode()
+def test_siglip_at_its_own_size_is_the_model_in_transformers():
+    tower = SiglipVisionModel.from_pretrained(fetch(SIGLIP))
+    canvas = torch.tensor(np.asarray(logo("github", "teal").resize((224, 224))))[None]
+    expected = tower(canvas.permute(0, 3, 1, 2) / 127.5 - 1, output_hidden_states=True)
+    pooled, last, middle = SiglipFeatures(tower, 224, 9)(canvas).chunk(3, dim=1)
+    close = {"atol": 1e-3, "rtol": 1e-3}
+    torch.testing.assert_close(pooled, expected.pooler_output, **close)
+    torch.testing.assert_close(last, expected.last_hidden_state.mean(1), **close)
+    torch.testing.assert_close(
+        middle, tower.post_layernorm(expected.hidden_states[9]).mean(1), **close
+    )
+
+
+def test_an_encoder_is_found_by_name_or_folder(tiny, tiny_folder):
+    assert find_encoder("marks").record == MARKS
+    assert find_encoder(str(tiny_folder)).record == tiny.record
+    assert find_encoder("timm:resnet18").record.network.model == "resnet18.a1_in1k"
+
+
+@pytest.mark.parametrize(("name", "hint"), [("mark", "marks"), ("timm:resnet18.a1_in1", "a1_in1k")])
+def test_an_unknown_encoder_gets_the_valid_names(name, hint):
+    with pytest.raises(InvalidInputError, match=hint):
+        find_encoder(name)

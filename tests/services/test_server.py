@@ -1,0 +1,128 @@
+import dataclasses
+import shutil
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
+    ProtoReflectionDescriptorDatabase,
+)
+
+from lookalike import Client, ItemId, LookalikeError
+from lookalike.errors import InvalidInputError, NotFoundError, UnavailableError
+from lookalike.evaluation.results import Label, QuerySet
+from lookalike.v1 import lookalike_pb2 as pb
+from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
+from lookalike_services.server.run import SERVICE, serving
+from lookalike_workers.indexing.job import index
+from tests.pictures import logo, named, put, saved
+
+
+def on_port(settings, port=0):
+    return serving(settings.model_copy(update={"port": port}))
+
+
+@pytest.fixture(scope="module")
+def address(indexed):
+    with on_port(indexed) as address:
+        yield address
+
+
+@pytest.fixture
+def client(address):
+    with Client(address) as client:
+        yield client
+
+
+def gist(result):
+    return [
+        (h.id, pytest.approx(h.score), h.query_view.kind, h.item_view.kind) for h in result.hits
+    ]
+
+
+def test_the_server_answers_as_the_library_does(client, searcher, brands, register):
+    image = saved(named("nike"))
+    for query in (image, register / "twin.png", ItemId("red/puma.png"), client.embed(image)):
+        assert gist(client.search(query, 20)) == gist(searcher.search(query, 20))
+    assert client.search(image).version == "v1"
+    assert client.evaluate(brands, "metu") == searcher.evaluate(brands, "metu")
+    assert client.collections() == [searcher.info()]
+    remote, local = client.item("named/nike.png"), searcher.item("named/nike.png")
+    assert (remote.digest, remote.thumbnail) == (local.digest, local.thumbnail)
+    assert remote.embedding.views == local.embedding.views
+
+
+def test_a_batch_keeps_its_order_and_survives_bad_queries(client, brands, tmp_path):
+    ids = [label.id for label in brands.labels]
+    queries = [b"junk", tmp_path / "missing.png", *map(ItemId, ids), ItemId("nothing")]
+    junk, missing, *results, nothing = client.search_many(queries, 1)
+    assert [result.hits[0].id for result in results] == ids
+    assert isinstance(junk, InvalidInputError)
+    assert isinstance(missing, InvalidInputError)
+    assert isinstance(nothing, NotFoundError)
+
+
+def test_an_image_past_the_default_message_size_is_taken(client):
+    large = saved(logo("nike", side=1400, page=(1500, 1500)), "BMP")
+    assert client.search(large, 1).hits[0].id.endswith("nike.png")
+
+
+def stale(client):
+    return dataclasses.replace(client.item("twin.png").embedding, space="older")
+
+
+@pytest.mark.parametrize(
+    ("call", "code"),
+    [
+        (lambda c: c.search(b"junk"), "INVALID_ARGUMENT"),
+        (lambda c: c.embed(b""), "INVALID_ARGUMENT"),
+        (lambda c: c.search(ItemId("twin.png"), 0), "INVALID_ARGUMENT"),
+        (lambda c: c.search(ItemId("twin.png"), 1001), "INVALID_ARGUMENT"),
+        (lambda c: c.evaluate(QuerySet("x", (Label("gone", "a"),))), "INVALID_ARGUMENT"),
+        (lambda c: c.search(ItemId("商" * 50_000)), "NOT_FOUND"),
+        (lambda c: c.item("../../published.txt"), "NOT_FOUND"),
+        (lambda c: c.search(stale(c)), "FAILED_PRECONDITION"),
+    ],
+)
+def test_status_codes(client, call, code):
+    with pytest.raises(LookalikeError) as caught:
+        call(client)
+    assert caught.value.__cause__.code().name == code
+
+
+@pytest.mark.parametrize(
+    ("request_", "code"),
+    [
+        (pb.SearchRequest(), "INVALID_ARGUMENT"),
+        (pb.SearchRequest(collection="../x", id="a"), "INVALID_ARGUMENT"),
+        (pb.SearchRequest(collection="other", id="a"), "NOT_FOUND"),
+        (pb.SearchRequest(embedding={"vectors": [{"values": [1]}, {}]}), "INVALID_ARGUMENT"),
+    ],
+)
+def test_status_codes_of_raw_requests(address, request_, code):
+    with grpc.insecure_channel(address) as channel, pytest.raises(grpc.RpcError) as caught:
+        LookalikeServiceStub(channel).Search(request_)
+    assert caught.value.code().name == code
+
+
+def test_health_and_reflection(address):
+    with grpc.insecure_channel(address) as channel:
+        health = health_pb2_grpc.HealthStub(channel)
+        for service in ("", SERVICE):
+            reply = health.Check(health_pb2.HealthCheckRequest(service=service))
+            assert reply.status == reply.SERVING
+        assert SERVICE in ProtoReflectionDescriptorDatabase(channel).get_services()
+
+
+def test_a_busy_port_is_refused(indexed, address):
+    port = int(address.rpartition(":")[2])
+    with pytest.raises(UnavailableError, match="busy"), on_port(indexed, port):
+        pass
+
+
+def test_a_new_version_is_picked_up(settings, indexed, tmp_path):
+    shutil.copytree(indexed.home, settings.home)
+    with on_port(settings) as address, Client(address) as client:
+        index([put(tmp_path / "new", new=logo("nike", "green"))], settings)
+        result = client.search(ItemId("new.png"))
+    assert (result.version, result.hits[0].id) == ("v2", "new.png")

@@ -1,0 +1,97 @@
+"""The Ray Data pipeline from files to features."""
+
+import logging
+import math
+import warnings
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import ray
+import ray.data
+
+from lookalike.encoders.encoder import Encoder
+from lookalike.settings import Settings
+from lookalike_workers.indexing.stages import Encode, PrepareAndEncode, prepare_files
+
+# A batch is about this much work, so that Ray's cost for each is small and the actors end together.
+_PIXELS_PER_BATCH = 500_000
+_PIXELS_PER_GPU_BATCH = 5_000_000
+_BATCHES_PER_ACTOR = 3
+_MEMORY_PER_ACTOR = 2**30
+
+_WHOLE_TABLES: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
+# By default Ray retries for ever, which a file that crashes the decoder would turn into a hang.
+_NO_RESTARTS: dict[str, Any] = {"max_restarts": 0}
+
+
+class Pipeline(NamedTuple):
+    """`in_flight` bounds how many files have been handed out and not yet come back."""
+
+    dataset: ray.data.Dataset
+    in_flight: int
+
+
+def build_pipeline(files: pa.Table, encoder: Encoder, settings: Settings) -> Pipeline:
+    """The dataset's blocks are the tables of `stages.Encode`."""
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    # This release of Ray offers no other way to turn retries off.
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    gpus = int(ray.cluster_resources().get("GPU", 0))
+    if settings.runtime == "torch" or (settings.runtime == "auto" and gpus):
+        return _on_torch(files, encoder, settings, gpus)
+    return _on_openvino(files, encoder, settings)
+
+
+def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Pipeline:
+    """One single-threaded actor a core, or fewer with more threads if work or memory is short."""
+    from lookalike.encoders.runtimes.openvino import converted
+
+    converted(encoder, settings)  # Here, a failed download is one clear error.
+    batches = _batches(files, encoder, _PIXELS_PER_BATCH)
+    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+    cores = [int(node["CPU"]) for node in nodes if node.get("CPU")]
+    room = int(ray.cluster_resources()["memory"] // _MEMORY_PER_ACTOR)
+    actors = max(1, min(sum(cores), len(batches), room))
+    threads = min(sum(cores) // actors, *cores)
+    own = settings.model_copy(update={"runtime": "openvino", "cpus": threads})
+    dataset = ray.data.from_blocks(batches).map_batches(
+        PrepareAndEncode,
+        fn_constructor_args=(encoder, own),
+        compute=_pool(actors),
+        num_cpus=threads,
+        **_WHOLE_TABLES,
+        **_NO_RESTARTS,
+    )
+    return Pipeline(dataset, 2 * actors * _BATCHES_PER_ACTOR * len(batches[0]))
+
+
+def _on_torch(files: pa.Table, encoder: Encoder, settings: Settings, gpus: int) -> Pipeline:
+    """One actor a GPU, which holds no core: all of those decode, to keep it fed."""
+    batches = _batches(files, encoder, _PIXELS_PER_GPU_BATCH if gpus else _PIXELS_PER_BATCH)
+    prepared = ray.data.from_blocks(batches).map_batches(
+        prepare_files, fn_args=(encoder.record.preparation,), max_retries=0, **_WHOLE_TABLES
+    )
+    dataset = prepared.map_batches(
+        Encode,
+        fn_constructor_args=(encoder, settings.model_copy(update={"runtime": "torch"})),
+        compute=_pool(max(1, min(gpus, len(batches)))),
+        num_cpus=0,
+        num_gpus=min(gpus, 1),
+        **_WHOLE_TABLES,
+        **_NO_RESTARTS,
+    )
+    # Decoded batches queue up for the GPU, as many as the object store holds.
+    resources, side = ray.cluster_resources(), encoder.record.preparation.side
+    queued = resources["object_store_memory"] / (3 * side**2)
+    return Pipeline(dataset, int(queued + resources["CPU"] * len(batches[0])))
+
+
+def _pool(actors: int) -> ray.data.ActorPoolStrategy:
+    return ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=_BATCHES_PER_ACTOR)
+
+
+def _batches(files: pa.Table, encoder: Encoder, pixels: int) -> list[pa.Table]:
+    size = math.ceil(pixels / encoder.record.preparation.side**2)
+    return [files.slice(start, size) for start in range(0, len(files), size)]
