@@ -19,6 +19,8 @@ from lookalike.evaluation.metrics import average_precision, worst_ranks
 from lookalike.evaluation.results import QuerySet
 
 BUILD = Path(__file__).parents[1] / "build"
+# Brandmarks under the default encoder. Several benchmarks start from it.
+MARKS_HOME = BUILD / "marks-home"
 LOOKALIKE = (sys.executable, "-m", "lookalike_services")
 
 

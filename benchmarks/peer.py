@@ -1,6 +1,6 @@
 """The peer: SigLIP-B/16 at 224 px in transformers, used as its model card shows.
 
-As a program, it embeds a folder: python -m benchmarks.peer FOLDER OUT.npy PRECISION
+As a program, it embeds a folder: python -m benchmarks.peer FOLDER OUT.npy PRECISION BATCH
 """
 
 import sys
@@ -13,8 +13,6 @@ from PIL import Image
 from transformers import AutoImageProcessor, SiglipVisionModel, logging
 
 from lookalike.encoders.catalogue import SIGLIP
-
-BATCH = 16
 
 
 class Peer:
@@ -35,20 +33,24 @@ class Peer:
         return torch.nn.functional.normalize(pooled.float()).cpu()
 
 
-def fastest_precision(files: list[Path]) -> str:
-    def seconds(precision: str) -> float:
-        peer = Peer(precision)
-        peer.embed(files[:2])
+def fastest_setup(files: list[Path]) -> tuple[str, int]:
+    """The precision, and then the batch size, at which this machine runs the peer fastest."""
+
+    def seconds(peer: Peer, batch: int, count: int) -> float:
+        peer.embed(files[:batch])
         start = time.perf_counter()
-        peer.embed(files[:4])
+        for first in range(0, count, batch):
+            peer.embed(files[first : first + batch])
         return time.perf_counter() - start
 
-    return min(("float32", "bfloat16", "float16"), key=seconds)
+    precision = min(("float32", "bfloat16", "float16"), key=lambda p: seconds(Peer(p), 1, 2))
+    peer = Peer(precision)
+    return precision, min((1, 4, 16, 32), key=lambda batch: seconds(peer, batch, 32))
 
 
-def main(folder: str, out: str, precision: str) -> None:
-    peer, files = Peer(precision), sorted(Path(folder).rglob("*.jpg"))
-    batches = [files[start : start + BATCH] for start in range(0, len(files), BATCH)]
+def main(folder: str, out: str, precision: str, batch: str) -> None:
+    peer, files, size = Peer(precision), sorted(Path(folder).rglob("*.jpg")), int(batch)
+    batches = [files[start : start + size] for start in range(0, len(files), size)]
     np.save(out, torch.cat([peer.embed(batch) for batch in batches]).numpy())
 
 

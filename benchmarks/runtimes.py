@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from benchmarks.common import BUILD, brandmarks, mean_ap, query_sets, report, run_lookalike
+from benchmarks.common import MARKS_HOME, brandmarks, mean_ap, query_sets, report, run_lookalike
 from lookalike import open_collection
 from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import score
 
 
 def main() -> None:
-    images, home = brandmarks() / "images", BUILD / "runtimes"
+    images, home = brandmarks() / "images", MARKS_HOME
     run_lookalike(home, "index", images, "--runtime=openvino")
     rows = []
     with open_collection(home=home, runtime="torch", precision="half") as searcher:

@@ -2,6 +2,7 @@
 
 import io
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -13,8 +14,16 @@ import numpy as np
 import torch
 from PIL import Image
 
-from benchmarks.common import brandmarks, mean_ap, query_sets, report, run_lookalike, server
-from benchmarks.peer import Peer, fastest_precision
+from benchmarks.common import (
+    MARKS_HOME,
+    brandmarks,
+    mean_ap,
+    query_sets,
+    report,
+    run_lookalike,
+    server,
+)
+from benchmarks.peer import Peer, fastest_setup
 from lookalike import Client
 
 QUERIES = 200
@@ -46,9 +55,10 @@ def query_milliseconds(home: Path, peer: Peer, gallery: torch.Tensor, files: lis
 
 def main(scratch: Path) -> None:
     data = brandmarks()
-    images, home = data / "images", scratch / "home"
+    images, home = data / "images", MARKS_HOME
+    shutil.rmtree(home, ignore_errors=True)
     files = sorted(images.rglob("*.jpg"))
-    precision = fastest_precision(files)
+    precision, batch = fastest_setup(files)
     run_lookalike(scratch / "warm", "index", files[0])  # Both models are now cached.
 
     _, seconds = run_lookalike(home, "index", images)
@@ -61,6 +71,7 @@ def main(scratch: Path) -> None:
         images,
         scratch / "peer.npy",
         precision,
+        str(batch),
     ]
     subprocess.run(peer_command, check=True)
     peer_seconds = time.perf_counter() - start
@@ -82,7 +93,7 @@ def main(scratch: Path) -> None:
     rows.append(
         ("one image query, mean", f"{own:.1f} ms", f"{peers:.1f} ms", f"{own / peers:.2f}x")
     )
-    report(("", "Lookalike", f"SigLIP-B/16, {precision}", "ratio"), *rows)
+    report(("", "Lookalike", f"SigLIP-B/16, {precision}, batch {batch}", "ratio"), *rows)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def tiny():
     """The default recipe on a small real network."""
     changes = {
         "name": "tiny",
-        "network": Timm(weights=RESNET, model="resnet18.a1_in1k"),
+        "network": Timm(weights=RESNET, backbone="resnet18.a1_in1k"),
         "preparation": MARKS.preparation.model_copy(update={"side": 64}),
         "whitening": Whitening(dimension=32, power=0.3),
     }

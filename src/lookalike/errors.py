@@ -27,3 +27,7 @@ class DamagedError(LookalikeError):
 
 class UnavailableError(LookalikeError):
     """Something outside the process, such as a port, a server or the model hub, is out of reach."""
+
+
+class DivergedError(LookalikeError):
+    """Training met a loss that is not finite."""

@@ -64,6 +64,11 @@ def to_id(relative_path: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def spellings(typed: str) -> tuple[str, str]:
+    """The ids that a typed path may mean: itself, or itself with slashes for backslashes."""
+    return to_id(typed), to_id(typed).replace("\\", "/").removeprefix("./")
+
+
 def scan(source: Path, id_prefix: str = "") -> Iterator[SourceFile | Failure]:
     """Yield the images below a folder in name order, or the one file that `source` is."""
     root = source.resolve()

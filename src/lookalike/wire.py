@@ -8,8 +8,7 @@ import grpc
 import numpy as np
 
 from lookalike import errors
-from lookalike.collections.view_table import KINDS
-from lookalike.evaluation.results import Evaluation, Label, Protocol, QueryResult, QuerySet
+from lookalike.evaluation.results import Evaluation, Label, Protocol, QueryResult, QuerySet, Split
 from lookalike.images.files import read_image
 from lookalike.limits import MAX_MESSAGE_BYTES
 from lookalike.records import (
@@ -22,6 +21,7 @@ from lookalike.records import (
     Query,
     SearchResult,
     View,
+    ViewKind,
 )
 from lookalike.v1 import lookalike_pb2 as pb
 
@@ -40,7 +40,10 @@ _CODES: dict[type[errors.LookalikeError], grpc.StatusCode] = {
     errors.UnavailableError: grpc.StatusCode.UNAVAILABLE,
     errors.LookalikeError: grpc.StatusCode.INTERNAL,
 }
+# The members of each enum, by their numbers in the API.
+_KINDS = (ViewKind.WHOLE, *ViewKind)
 _PROTOCOLS = tuple(Protocol)
+_SPLITS = (None, *Split)
 
 
 def status_code(error: errors.LookalikeError) -> grpc.StatusCode:
@@ -53,15 +56,13 @@ def read_error(code: str, message: str) -> errors.LookalikeError:
 
 
 def write_view(view: View) -> pb.View:
-    kind = pb.ViewKind.ValueType(KINDS.index(view.kind) + 1)
+    kind = pb.ViewKind.ValueType(_KINDS.index(view.kind, 1))
     return pb.View(kind=kind, box=pb.Box(**view.box._asdict()))
 
 
 def read_view(message: pb.View) -> View:
-    if not 0 <= message.kind <= len(KINDS):
-        raise errors.InvalidInputError(f"{message.kind} is no kind of view.")
-    box = message.box
-    return View(KINDS[max(0, message.kind - 1)], Box(box.left, box.top, box.right, box.bottom))
+    kind, box = _member(_KINDS, message.kind, "kind of view"), message.box
+    return View(kind, Box(box.left, box.top, box.right, box.bottom))
 
 
 def write_embedding(embedding: Embedding) -> pb.Embedding:
@@ -149,17 +150,17 @@ def write_protocol(protocol: Protocol) -> pb.Protocol.ValueType:
 
 
 def read_protocol(number: int) -> Protocol:
-    if not 0 <= number < len(_PROTOCOLS):
-        raise errors.InvalidInputError(f"{number} is no protocol.")
-    return _PROTOCOLS[number]
+    return _member(_PROTOCOLS, number, "protocol")
 
 
 def write_query_set(query_set: QuerySet) -> pb.QuerySet:
-    return _copy(query_set, pb.QuerySet, labels=[_copy(x, pb.Label) for x in query_set.labels])
+    labels = [_copy(x, pb.Label, split=_SPLITS.index(x.split)) for x in query_set.labels]
+    return _copy(query_set, pb.QuerySet, labels=labels)
 
 
 def read_query_set(message: pb.QuerySet) -> QuerySet:
-    return _copy(message, QuerySet, labels=tuple(_copy(x, Label) for x in message.labels))
+    labels = (_copy(x, Label, split=_member(_SPLITS, x.split, "split")) for x in message.labels)
+    return _copy(message, QuerySet, labels=tuple(labels))
 
 
 def write_evaluation(evaluation: Evaluation) -> pb.Evaluation:
@@ -171,6 +172,12 @@ def write_evaluation(evaluation: Evaluation) -> pb.Evaluation:
 def read_evaluation(message: pb.Evaluation) -> Evaluation:
     per_query = tuple(_copy(q, QueryResult, ranks=tuple(q.ranks)) for q in message.per_query)
     return _copy(message, Evaluation, protocol=read_protocol(message.protocol), per_query=per_query)
+
+
+def _member(members: tuple[_T, ...], number: int, what: str) -> _T:
+    if not 0 <= number < len(members):
+        raise errors.InvalidInputError(f"{number} is no {what}.")
+    return members[number]
 
 
 def _copy(source: Any, target: type[_T], **converted: object) -> _T:

@@ -49,3 +49,8 @@ def ray_instance(settings: Settings) -> Iterator[None]:
 def last_line(error: BaseException) -> str:
     """The cause at the end of the traceback that Ray puts in an error's message."""
     return str(error).strip().rpartition("\n")[2].strip()
+
+
+def cores_by_node() -> list[int]:
+    nodes = (node["Resources"] for node in ray.nodes() if node["Alive"])
+    return [int(node["CPU"]) for node in nodes if node.get("CPU")]

@@ -21,27 +21,46 @@ _COLUMNS = {
     "R@10": "recall_at_10",
     "R@100": "recall_at_100",
 }
+_SCDA = {"SCDA@1": "scda_map_at_1", "SCDA@5": "scda_map_at_5"}
 
 
 def evaluate(
     labels: Annotated[
-        list[Path], Argument(metavar="LABELS...", help="CSV files with the columns path and group.")
+        list[Path],
+        Argument(metavar="LABELS...", help="Tables of path and group, or data sets' folders."),
     ],
     protocol: Annotated[
         Protocol, Option(help="By default a query is left out of its own ranking.")
     ] = Protocol.DEFAULT,
     per_query: Annotated[bool, Option("--per-query", help="Add each query's figures.")] = False,
+    vectors: Annotated[
+        Path | None, Option(metavar="FILE", help="Rank your own vectors instead of a collection.")
+    ] = None,
+    rankings: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each query's first k items to Parquet.")
+    ] = None,
+    k: Annotated[int, Option("-k", metavar="N", min=1, help="For --rankings.")] = 100,
     collection: CollectionName = None,
     config: Config = None,
     json: Json = False,
 ) -> None:
     """Measure NAR, mAP and recall for each query set."""
+    from lookalike.collections.collection import Collection
+    from lookalike.evaluation.corpus import Corpus
+    from lookalike.evaluation.evaluate import evaluate
+    from lookalike.evaluation.exchange import read_vectors, write_rankings
     from lookalike.evaluation.labels import read_labels
-    from lookalike.search.searcher import open_collection
+    from lookalike.settings import Settings
 
     query_sets = [read_labels(path) for path in labels]
-    with open_collection(collection, config=config) as searcher:
-        evaluations = [searcher.evaluate(query_set, protocol) for query_set in query_sets]
+    if vectors:
+        corpus = read_vectors(vectors)
+    else:
+        settings = Settings.load(collection=collection, config=config)
+        corpus = Corpus.of_version(Collection(settings.home, settings.collection).live())
+    evaluations = [evaluate(corpus, query_set, protocol) for query_set in query_sets]
+    if rankings:
+        write_rankings(corpus, query_sets, protocol, k, rankings)
     for each in evaluations:
         if each.skipped:
             note(f"{each.query_set}: {each.skipped:,} labelled items have no match to be found.")
@@ -59,5 +78,6 @@ def evaluate(
 
 
 def show_means(evaluations: Sequence[Evaluation]) -> None:
-    rows = ([getattr(each, name) for name in _COLUMNS.values()] for each in evaluations)
-    show_table(list(_COLUMNS), rows)
+    columns = _COLUMNS | (_SCDA if evaluations[0].protocol is Protocol.SPLIT else {})
+    rows = ([getattr(each, name) for name in columns.values()] for each in evaluations)
+    show_table(list(columns), rows)

@@ -6,16 +6,26 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lookalike.errors import InvalidInputError
-from lookalike_services.cli.options import CollectionName, Config, Cpus, Json, RuntimeName
-from lookalike_services.cli.output import emit, note, show
+from lookalike_services.cli.options import (
+    Changes,
+    CollectionName,
+    Config,
+    Cpus,
+    EncoderName,
+    Json,
+    RuntimeName,
+    parse_changes,
+)
+from lookalike_services.cli.output import emit, note_skipped, show
 
 
 def index(
     sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Folders or image files.")],
     collection: CollectionName = None,
-    encoder: Annotated[
-        str | None,
-        Option(metavar="NAME|FOLDER", help="[default: the collection's own, or else marks]"),
+    encoder: EncoderName = None,
+    changes: Changes = None,
+    hold_out: Annotated[
+        list[Path] | None, Option(metavar="LABELS", help="Fit nothing on these labels' test split.")
     ] = None,
     id_prefix: Annotated[str, Option(metavar="TEXT", help="Start each id with this.")] = "",
     replace: Annotated[
@@ -27,6 +37,7 @@ def index(
     json: Json = False,
 ) -> None:
     """Add new and changed images to a collection."""
+    from lookalike.evaluation.labels import read_labels
     from lookalike.settings import Settings
     from lookalike_services.cli.progress import progress_bar
     from lookalike_workers.indexing import job
@@ -37,12 +48,13 @@ def index(
             sources,
             settings,
             encoder=encoder,
+            changes=parse_changes(changes),
+            hold_out=[read_labels(path) for path in hold_out or []],
             id_prefix=id_prefix,
             replace=replace,
             progress=progress,
         )
-    for failure in report.failed:
-        note(f"Skipped {failure.id}: {failure.reason}.")
+    note_skipped(report.failed)
     if json:
         emit(vars(report) | {"failed": [failure._asdict() for failure in report.failed]})
     elif report.read_any:

@@ -5,7 +5,18 @@ import sys
 import typer
 
 from lookalike.errors import LookalikeError
-from lookalike_services.cli import collections, demo, evaluate, index, search, serve
+from lookalike_services.cli import (
+    collections,
+    demo,
+    evaluate,
+    explain,
+    export,
+    index,
+    reproduce,
+    search,
+    serve,
+    train,
+)
 from lookalike_services.cli.output import complain, show_logs
 
 app = typer.Typer(
@@ -15,9 +26,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo.demo, index.index, search.search, evaluate.evaluate, serve.serve):
+for command in (
+    demo.demo,
+    index.index,
+    search.search,
+    evaluate.evaluate,
+    train.train,
+    serve.serve,
+    explain.explain,
+    export.export,
+):
     app.command()(command)
 app.add_typer(collections.app, name="collections")
+app.add_typer(reproduce.app, name="reproduce")
 
 
 def main() -> None:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from lookalike.errors import InvalidInputError
+
 CollectionName = Annotated[
     str | None,
     Option("--collection", "-c", metavar="NAME", help="The collection.  [default: default]"),
@@ -15,3 +17,31 @@ RuntimeName = Annotated[
     str | None, Option(metavar="auto|openvino|torch", help="Where the network runs.")
 ]
 Cpus = Annotated[int | None, Option(metavar="N", help="Cores to use.  [default: all]")]
+EncoderName = Annotated[
+    str | None,
+    Option(
+        metavar="NAME|FOLDER",
+        help="marks, global-local, photos, timm:MODEL or a trained one.  "
+        "[default: the collection's own, or else marks]",
+    ),
+]
+Changes = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting. May be repeated.")
+]
+Workers = Annotated[
+    int | None,
+    Option(metavar="N", help="Training workers.  [default: one a GPU, or else one a node]"),
+]
+Preset = Annotated[str, Option(metavar="paper|marks|tiny", help="The recipe.")]
+Epochs = Annotated[int | None, Option(metavar="N", help="[default: the preset's]")]
+
+
+def parse_changes(changes: list[str] | None, **more: object) -> dict[str, object]:
+    """The `--set` options, and those of `more` that were given."""
+    parsed = {name: value for name, value in more.items() if value is not None}
+    for change in changes or []:
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise InvalidInputError(f"--set takes NAME=VALUE, and {change!r} has no '='.")
+        parsed[name.strip()] = value.strip()
+    return parsed

@@ -22,6 +22,11 @@ def complain(message: str) -> None:
     note(f"Error: {message}")
 
 
+def note_skipped(failures: Iterable[tuple[str, str]]) -> None:
+    for id, reason in failures:
+        note(f"Skipped {id}: {reason}.")
+
+
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Align the columns, with numbers to the right. Nothing is wrapped or cut short."""
     body = list(rows)
@@ -45,6 +50,8 @@ def show_logs() -> None:
 
 
 def _cell(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, float):
         return f"{value:.3f}"
     return f"{value:,}" if isinstance(value, int) else str(value)

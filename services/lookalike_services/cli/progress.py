@@ -1,10 +1,12 @@
 """A job's progress: a bar in a terminal, and a line now and then in a log."""
 
+import io
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from contextlib import contextmanager, redirect_stdout
+from datetime import io
 
+import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
@@ -42,7 +44,8 @@ def progress_bar() -> Iterator[Progress]:
             logged_at = time.monotonic()
             note(f"{stage} {pace}".rstrip())
 
-    with bar:
+    # Ray prints on stdout when a worker dies, and stdout is for results.
+    with bar, redirect_stdout(io.StringIO()):
         yield update
 
 

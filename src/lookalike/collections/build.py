@@ -15,6 +15,7 @@ from lookalike.collections.shards import Shards
 from lookalike.collections.version import VECTOR, Manifest, Version
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import fingerprint
+from lookalike.errors import InvalidInputError
 from lookalike.formats import stamped
 from lookalike.projection import Projection
 from lookalike.search.gallery import to_offsets
@@ -31,14 +32,11 @@ def build_version(
 ) -> Manifest:
     """Every entry's features must be in `shards`."""
     copies = Counter(entry.digest for entry in entries)
-    if (
-        live is not None
-        and live.encoder.record == encoder.record
-        and _still_fits(live, len(copies))
-    ):
+    fittable = copies.keys() - {entry.digest for entry in entries if entry.held_out}
+    if live and live.encoder.record == encoder.record and _still_fits(live, len(fittable)):
         projection, fitted_on = live.projection, live.manifest.fitted_on
     else:
-        projection, fitted_on = _fit(encoder, shards, copies.keys())
+        projection, fitted_on = _fit(encoder, shards, fittable)
     encoder.save(folder / files.ENCODER)
     projection.save(folder / files.PROJECTION)
     digests = _write_vectors(folder, encoder, projection, shards, copies.keys())
@@ -70,6 +68,12 @@ def _still_fits(live: Version, images: int) -> bool:
 
 
 def _fit(encoder: Encoder, shards: Shards, digests: Set[bytes]) -> tuple[Projection, int]:
+    if encoder.record.whitening is None:
+        return Projection({}), ENOUGH_IMAGES
+    if not digests:
+        raise InvalidInputError(
+            "Every image is held out, so none is left to fit the projection on."
+        )
     # The lowest hashes are a fair sample, whatever order the images came in.
     sample = set(heapq.nsmallest(ENOUGH_IMAGES, digests))
     features = np.concatenate([shard.values for shard in shards.read(sample)])

@@ -8,12 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lookalike.errors import DamagedError
-from lookalike.sources import to_id
+from lookalike.sources import spellings
 
 _SCHEMA = """
 CREATE TABLE images (number INTEGER PRIMARY KEY, digest BLOB NOT NULL);
 CREATE TABLE items (
-    id TEXT PRIMARY KEY, image INTEGER NOT NULL, source BLOB NOT NULL, path BLOB NOT NULL
+    id TEXT PRIMARY KEY,
+    image INTEGER NOT NULL,
+    source BLOB NOT NULL,
+    path BLOB NOT NULL,
+    held_out INTEGER NOT NULL
 ) WITHOUT ROWID;
 """
 _INDEXES = """
@@ -23,24 +27,29 @@ CREATE INDEX items_by_image ON items (image);
 
 
 class Entry(NamedTuple):
-    """An item: the SHA-256 of its file, and where that file was last seen."""
+    """An item: the SHA-256 of its file, and where that file was last seen.
+
+    No projection is fitted, and no encoder trained, on an item that is `held_out`.
+    """
 
     id: str
     digest: bytes
     source: str
     path: str
+    held_out: bool = False
 
 
 def write_items(path: Path, digests: Sequence[bytes], entries: Iterable[Entry]) -> None:
     """`digests` lists the version's images in the order of their vectors."""
     numbers = {digest: number for number, digest in enumerate(digests)}
     rows = (
-        (e.id, numbers[e.digest], pack_path(e.source), pack_path(e.path)) for e in sorted(entries)
+        (e.id, numbers[e.digest], pack_path(e.source), pack_path(e.path), e.held_out)
+        for e in sorted(entries)
     )
     with closing(sqlite3.connect(path)) as database:
         database.executescript("PRAGMA journal_mode = OFF;" + _SCHEMA)
         database.executemany("INSERT INTO images VALUES (?, ?)", enumerate(digests))
-        database.executemany("INSERT INTO items VALUES (?, ?, ?, ?)", rows)
+        database.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?)", rows)
         database.executescript(_INDEXES)
 
 
@@ -53,8 +62,8 @@ class Items:
         )
 
     def find(self, id: str) -> tuple[str, int] | None:
-        """The stored spelling of an id, and its image. Backslashes may stand for slashes."""
-        for spelling in (to_id(id), to_id(id).replace("\\", "/").removeprefix("./")):
+        """The stored spelling of an id, and its image."""
+        for spelling in spellings(id):
             for (image,) in self._select("SELECT image FROM items WHERE id = ?", spelling):
                 return spelling, image
         return None
@@ -74,9 +83,16 @@ class Items:
         return [digest for (digest,) in self._select("SELECT digest FROM images ORDER BY number")]
 
     def entries(self) -> Iterator[Entry]:
-        query = "SELECT id, digest, source, path FROM items JOIN images ON image = number"
-        for id, digest, source, path in self._select(query):
-            yield Entry(id, digest, unpack_path(source), unpack_path(path))
+        query = "SELECT id, digest, source, path, held_out FROM items JOIN images ON image = number"
+        for id, digest, source, path, held_out in self._select(query):
+            yield Entry(id, digest, unpack_path(source), unpack_path(path), bool(held_out))
+
+    def images(self) -> list[tuple[str, int]]:
+        """Every id, with its image."""
+        return self._select("SELECT id, image FROM items")
+
+    def is_held_out(self, id: str) -> bool:
+        return bool(self._select("SELECT 1 FROM items WHERE id = ? AND held_out", id))
 
     def close(self) -> None:
         self._database.close()

@@ -39,11 +39,17 @@ class Features:
 
     @classmethod
     def of(cls, table: pa.Table) -> "Features":
-        kinds, boxes, values = (flat(table[name]) for name in ("kinds", "boxes", "features"))
-        views = np.empty(len(kinds), VIEW)
-        views["kind"], views["box"] = kinds, boxes.reshape(-1, 4)
-        counts = table["kinds"].combine_chunks().value_lengths().to_numpy()
-        return cls(table["digest"].to_pylist(), counts, views, values.reshape(len(kinds), -1))
+        views, counts = view_table_of(table)
+        values = flat(table["features"]).reshape(len(views), -1)
+        return cls(table["digest"].to_pylist(), counts, views, values)
+
+
+def view_table_of(table: pa.Table) -> tuple[ViewTable, Integers]:
+    """The views in the columns `kinds` and `boxes`, and how many each image has."""
+    kinds = flat(table["kinds"])
+    views = np.empty(len(kinds), VIEW)
+    views["kind"], views["box"] = kinds, flat(table["boxes"]).reshape(-1, 4)
+    return views, table["kinds"].combine_chunks().value_lengths().to_numpy()
 
 
 def flat(lists: pa.ChunkedArray) -> np.ndarray:

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from huggingface_hub import hf_hub_download
 
+from lookalike.encoders.encoder import WEIGHTS_FILE
 from lookalike.encoders.record import HubWeights
 from lookalike.errors import UnavailableError
-
-WEIGHTS_FILE = "model.safetensors"
 
 
 def fetch(weights: HubWeights) -> Path:

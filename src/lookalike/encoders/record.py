@@ -7,12 +7,13 @@ files. A new field therefore needs a default that keeps the old behaviour, and n
 import hashlib
 from typing import Annotated, ClassVar, Literal, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 # How a network is stored for a CPU.
 # float: as trained. It runs in bf16 where the CPU has that, and else in fp32.
 # int8-weights: activations are quantised too as they arise, 128 at a time, where the CPU has VNNI.
-Form: TypeAlias = Literal["float", "int8-weights"]
+# int8: activations are quantised in calibrated ranges. Only for a CPU with bf16, and so with VNNI.
+Form: TypeAlias = Literal["float", "int8-weights", "int8"]
 
 
 class Record(BaseModel):
@@ -22,6 +23,12 @@ class Record(BaseModel):
 def fingerprint(*records: Record) -> str:
     spelled = (type(r).__name__ + r.model_dump_json(exclude_defaults=True) for r in records)
     return hashlib.sha256("".join(spelled).encode()).hexdigest()[:16]
+
+
+def _odd(number: int) -> int:
+    if number % 2 == 0:
+        raise ValueError("it must be odd")
+    return number
 
 
 class HubWeights(Record):
@@ -48,10 +55,61 @@ class Timm(Record):
 
     kind: Literal["timm"] = "timm"
     weights: HubWeights
-    model: str
+    backbone: str
 
 
-Network = Annotated[Siglip | Timm, Field(discriminator="kind")]
+class Pooled(Record):
+    """A convolutional network's last map, pooled as in the global-local paper.
+
+    Attributes:
+        pooling: a stream of the method, a baseline, or `none` for the map itself.
+        minsupp: how many channels must fire on a set of positions for it to be frequent.
+        min_length: the fewest positions in such a set.
+        alpha: the weight of the local stream in the fused one.
+    """
+
+    lowest_form: ClassVar[Form] = "int8"
+
+    kind: Literal["pooled"] = "pooled"
+    weights: HubWeights
+    backbone: str
+    pooling: Literal["fused", "global", "local", "pool5", "spoc", "crow", "rmac", "none"] = "fused"
+    minsupp: int = Field(default=10, ge=0)
+    min_length: int = Field(default=1, ge=1, le=3)
+    alpha: float = Field(default=1.0, ge=0)
+
+
+class Architecture(Record):
+    """A network for instance discrimination.
+
+    Attributes:
+        backbone: a timm model. Attention and the stem can be set for the ResNet family only.
+        attention: the gate in every residual block. `none` adds none to what the backbone has.
+        kernel: ECA's k. By default it follows the number of channels.
+        stem: `imagenet` is the backbone's own. `cifar` is one 3 x 3 convolution, with no pooling.
+        head: `linear` follows average pooling. `spatial` is two layers over a 2 x 2 grid, and
+            serves training only: the encoder then gives that grid of the last stage but one.
+    """
+
+    backbone: str
+    attention: Literal["none", "se", "cbam", "eca"] = "none"
+    kernel: Annotated[int, Field(ge=1), AfterValidator(_odd)] | None = None
+    stem: Literal["imagenet", "cifar"] = "imagenet"
+    head: Literal["linear", "spatial"] = "linear"
+    dimension: int = Field(default=128, ge=2, le=4096)
+
+
+class Trained(Record):
+    """Weights from `lookalike train`, which lie beside the record and have this SHA-256."""
+
+    lowest_form: ClassVar[Form] = "float"
+
+    kind: Literal["trained"] = "trained"
+    architecture: Architecture
+    sha256: str
+
+
+Network = Annotated[Siglip | Timm | Pooled | Trained, Field(discriminator="kind")]
 
 
 class Preparation(Record):

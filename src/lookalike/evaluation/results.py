@@ -14,16 +14,23 @@ class Protocol(StrEnum):
 
     DEFAULT = "default"
     METU = "metu"
+    SPLIT = "split"
 
     @classmethod
     def _missing_(cls, value: object) -> NoReturn:
-        raise InvalidInputError(f"{value!r} is no protocol. Give {' or '.join(cls)}.")
+        raise InvalidInputError(f"{value!r} is no protocol. Give {', '.join(cls)}.")
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    TEST = "test"
 
 
 @dataclass(frozen=True)
 class Label:
     id: str
     group: str
+    split: Split | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,8 @@ class Evaluation:
     recall_at_10: float
     recall_at_100: float
     found_at_100: float
+    scda_map_at_1: float
+    scda_map_at_5: float
     per_query: tuple[QueryResult, ...] = field(repr=False)
 
     @classmethod
@@ -88,5 +97,12 @@ class Evaluation:
             recall_at_10=fmean(query.ranks[0] <= 10 for query in each),
             recall_at_100=fmean(query.ranks[0] <= 100 for query in each),
             found_at_100=fmean(fmean(rank <= 100 for rank in query.ranks) for query in each),
+            scda_map_at_1=fmean(_scda_precision(query.ranks, 1) for query in each),
+            scda_map_at_5=fmean(_scda_precision(query.ranks, 5) for query in each),
             per_query=each,
         )
+
+
+def _scda_precision(ranks: tuple[int, ...], k: int) -> float:
+    """AP@k divided by the hits among the first k, and not by all that are relevant."""
+    return fmean([place / rank for place, rank in enumerate(ranks[:k], 1) if rank <= k] or [0])

@@ -33,10 +33,7 @@ class Gallery:
 
     def take(self, images: Integers) -> "Gallery":
         """Copy some images out, in single precision."""
-        starts = self.offsets[images]
-        counts = self.offsets[images + 1] - starts
-        offsets = to_offsets(counts)
-        rows = np.repeat(starts - offsets[:-1], counts) + np.arange(offsets[-1])
+        rows, offsets = gather_runs(self.offsets, images)
         return Gallery(self.vectors[rows].astype(np.float32, copy=False), offsets)
 
     def best_pairs(self, other: "Gallery") -> Floats:
@@ -52,6 +49,14 @@ class Gallery:
 
 def to_offsets(counts: Sequence[int] | Integers) -> Integers:
     return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def gather_runs(offsets: Integers, images: Integers) -> tuple[Integers, Integers]:
+    """The rows of some images one after the other, and each image's offset among them."""
+    starts = offsets[images]
+    counts = offsets[images + 1] - starts
+    gathered = to_offsets(counts)
+    return np.repeat(starts - gathered[:-1], counts) + np.arange(gathered[-1]), gathered
 
 
 def _row_maxima(rows: Floats, offsets: Integers) -> Floats:

@@ -11,8 +11,8 @@ from lookalike.encoders.record import Scoring
 from lookalike.records import ViewKind
 from lookalike.search.gallery import Gallery
 
-# Only an identical file scores 1.
-_ALMOST_IDENTICAL = 0.9999
+# Only an identical file scores 1. The rest are scaled to stay below it, for all their rounding.
+_SCALE = 0.999
 # From here on the closest image is taken for a copy of the query, rescaled or saved again.
 _COPY = 0.8
 _MARGIN = 1e-5
@@ -62,7 +62,7 @@ def score(
     if scoring.neighbours:
         found = [find_neighbours(*pair, scoring) for pair in zip(scores, own, strict=True)]
         _expand(scores, found, gallery)
-    np.minimum(scores, _ALMOST_IDENTICAL, out=scores)
+    scores *= _SCALE
     for row, image in zip(scores, own, strict=True):
         if image is not None and np.isfinite(row[image]):
             row[image] = 1
@@ -80,5 +80,4 @@ def _expand(scores: Floats, found: Sequence[Neighbours], gallery: Gallery) -> No
     for expanded, each, direct in zip(scores, found, closest, strict=True):
         expanded /= 1 + each.weights.sum()
         if (direct >= _COPY).any():  # A crowd of similar marks must not outvote a copy.
-            np.minimum(expanded, _ALMOST_IDENTICAL - _MARGIN, out=expanded)
             expanded[each.images[0]] = max(direct[0], expanded.max() + _MARGIN)

@@ -10,10 +10,12 @@ import numpy as np
 from lookalike.collections import version as files
 from lookalike.collections.collection import Collection
 from lookalike.errors import InvalidInputError, LookalikeError
+from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
 from lookalike.limits import DEFAULT_HITS, MAX_HITS
 from lookalike.records import CollectionInfo, Embedding, Hit, ImageFile, Item, Query, SearchResult
+from lookalike.search.blas import one_blas_thread
 from lookalike.search.embedder import Embedded, Embedder
 from lookalike.search.retrieve import retrieve
 from lookalike.settings import Settings
@@ -54,11 +56,16 @@ class Searcher:
             raise InvalidInputError(f"k is {k}, and must be from 1 to {MAX_HITS:,}.")
         waiting = iter(queries)
         while batch := list(itertools.islice(waiting, _QUERIES_PER_BATCH)):
-            for each in self._embed(batch):
-                yield each if isinstance(each, LookalikeError) else self._rank(each, k)
+            with one_blas_thread:
+                embedded = self._embed(batch)
+                answers = [
+                    e if isinstance(e, LookalikeError) else self._rank(e, k) for e in embedded
+                ]
+            yield from answers
 
     def embed(self, image: ImageFile) -> Embedding:
-        return _or_raise(self._embed([image])[0]).embedding
+        with one_blas_thread:
+            return _or_raise(self._embed([image])[0]).embedding
 
     def item(self, id: str) -> Item:
         id, image = self.version.locate(id)
@@ -74,7 +81,7 @@ class Searcher:
     def evaluate(
         self, query_set: QuerySet, protocol: Protocol | str = Protocol.DEFAULT
     ) -> Evaluation:
-        return evaluate(self.version, query_set, Protocol(protocol))
+        return evaluate(Corpus.of_version(self.version), query_set, Protocol(protocol))
 
     def info(self) -> CollectionInfo:
         return self.version.manifest.info(self.collection.name)

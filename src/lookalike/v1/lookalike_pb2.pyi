@@ -59,6 +59,8 @@ class _ProtocolEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Protocol.Val
     """Every labelled item is a query, and is left out of its own ranking."""
     PROTOCOL_METU: _Protocol.ValueType  # 1
     """The query stays in the ranking and is relevant to itself, as in the METU authors' script."""
+    PROTOCOL_SPLIT: _Protocol.ValueType  # 2
+    """The test split queries the training split."""
 
 class Protocol(_Protocol, metaclass=_ProtocolEnumTypeWrapper):
     """Which items are queries, and which are ranked."""
@@ -67,7 +69,26 @@ PROTOCOL_UNSPECIFIED: Protocol.ValueType  # 0
 """Every labelled item is a query, and is left out of its own ranking."""
 PROTOCOL_METU: Protocol.ValueType  # 1
 """The query stays in the ranking and is relevant to itself, as in the METU authors' script."""
+PROTOCOL_SPLIT: Protocol.ValueType  # 2
+"""The test split queries the training split."""
 Global___Protocol: _TypeAlias = Protocol  # noqa: Y015
+
+class _Split:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SplitEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Split.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SPLIT_UNSPECIFIED: _Split.ValueType  # 0
+    SPLIT_TRAIN: _Split.ValueType  # 1
+    SPLIT_TEST: _Split.ValueType  # 2
+
+class Split(_Split, metaclass=_SplitEnumTypeWrapper): ...
+
+SPLIT_UNSPECIFIED: Split.ValueType  # 0
+SPLIT_TRAIN: Split.ValueType  # 1
+SPLIT_TEST: Split.ValueType  # 2
+Global___Split: _TypeAlias = Split  # noqa: Y015
 
 @_typing.final
 class Box(_message.Message):
@@ -592,18 +613,22 @@ class Label(_message.Message):
 
     ID_FIELD_NUMBER: _builtins.int
     GROUP_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     group: _builtins.str
     """Items of one group are relevant to each other."""
+    split: Global___Split.ValueType
+    """Required by PROTOCOL_SPLIT, and ignored otherwise."""
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         group: _builtins.str = ...,
+        split: Global___Split.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "id", b"id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["group", b"group", "id", b"id", "split", b"split"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -702,6 +727,8 @@ class Evaluation(_message.Message):
     RECALL_AT_10_FIELD_NUMBER: _builtins.int
     RECALL_AT_100_FIELD_NUMBER: _builtins.int
     FOUND_AT_100_FIELD_NUMBER: _builtins.int
+    SCDA_MAP_AT_1_FIELD_NUMBER: _builtins.int
+    SCDA_MAP_AT_5_FIELD_NUMBER: _builtins.int
     PER_QUERY_FIELD_NUMBER: _builtins.int
     query_set: _builtins.str
     version: _builtins.str
@@ -721,6 +748,9 @@ class Evaluation(_message.Message):
     recall_at_100: _builtins.float
     found_at_100: _builtins.float
     """The share of a query's relevant items that are among the first 100."""
+    scda_map_at_1: _builtins.float
+    """SCDA's mAP, which divides by the hits among the first 1 and 5."""
+    scda_map_at_5: _builtins.float
     @_builtins.property
     def per_query(self) -> _containers.RepeatedCompositeFieldContainer[Global___QueryResult]: ...
     def __init__(
@@ -740,11 +770,13 @@ class Evaluation(_message.Message):
         recall_at_10: _builtins.float = ...,
         recall_at_100: _builtins.float = ...,
         found_at_100: _builtins.float = ...,
+        scda_map_at_1: _builtins.float = ...,
+        scda_map_at_5: _builtins.float = ...,
         per_query: _abc.Iterable[Global___QueryResult] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["found_at_100", b"found_at_100", "map", b"map", "map_at_100", b"map_at_100", "nar", b"nar", "nar_std", b"nar_std", "nar_variance", b"nar_variance", "per_query", b"per_query", "protocol", b"protocol", "queries", b"queries", "query_set", b"query_set", "recall_at_1", b"recall_at_1", "recall_at_10", b"recall_at_10", "recall_at_100", b"recall_at_100", "skipped", b"skipped", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["found_at_100", b"found_at_100", "map", b"map", "map_at_100", b"map_at_100", "nar", b"nar", "nar_std", b"nar_std", "nar_variance", b"nar_variance", "per_query", b"per_query", "protocol", b"protocol", "queries", b"queries", "query_set", b"query_set", "recall_at_1", b"recall_at_1", "recall_at_10", b"recall_at_10", "recall_at_100", b"recall_at_100", "scda_map_at_1", b"scda_map_at_1", "scda_map_at_5", b"scda_map_at_5", "skipped", b"skipped", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

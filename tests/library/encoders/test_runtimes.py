@@ -56,7 +56,7 @@ def test_siglip_at_its_own_size_is_the_model_in_transformers():
 def test_an_encoder_is_found_by_name_or_folder(tiny, tiny_folder):
     assert find_encoder("marks").record == MARKS
     assert find_encoder(str(tiny_folder)).record == tiny.record
-    assert find_encoder("timm:resnet18").record.network.model == "resnet18.a1_in1k"
+    assert find_encoder("timm:resnet18").record.network.backbone == "resnet18.a1_in1k"
 
 
 @pytest.mark.parametrize(("name", "hint"), [("mark", "marks"), ("timm:resnet18.a1_in1", "a1_in1k")])

@@ -21,7 +21,7 @@ def literal(query, gallery, own, scoring):
     scores = direct(query)
     best = [i for i in np.argsort(-scores) if i != own and scores[i] > 0][: scoring.neighbours]
     lists = [scores, *(direct(gallery[i]) for i in best)]
-    expanded = np.average(lists, axis=0, weights=[1, *scores[best] ** scoring.power])
+    expanded = 0.999 * np.average(lists, axis=0, weights=[1, *scores[best] ** scoring.power])
     expanded[own] = 1
     return expanded
 

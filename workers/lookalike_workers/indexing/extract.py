@@ -8,27 +8,26 @@ import ray
 from ray.exceptions import RayError, WorkerCrashedError
 
 from lookalike.collections.items import pack_path
-from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import Preparation
 from lookalike.errors import UnavailableError
 from lookalike.settings import Settings
 from lookalike_workers.cluster import last_line, ray_instance
-from lookalike_workers.indexing.pipeline import build_pipeline
-from lookalike_workers.indexing.stages import prepare_files
+from lookalike_workers.indexing.pipeline import Pipeline
+from lookalike_workers.indexing.stages import failures, prepare_files
 
 _log = logging.getLogger(__name__)
 _FRUITLESS_ATTEMPTS = 3
 
 
 def extract(
-    paths: Mapping[bytes, str], encoder: Encoder, settings: Settings
+    paths: Mapping[bytes, str], pipeline: Pipeline, settings: Settings
 ) -> Generator[pa.Table, None, None]:
-    """Yield one row for each file, in any order: its features, or its `error`."""
+    """Yield one row for each file, in any order: what the pipeline made of it, or its `error`."""
     waiting, fruitless = dict(paths), 0
     with ray_instance(settings):
         while waiting:
             before, files = len(waiting), _table(waiting)
-            dataset, in_flight = build_pipeline(files, encoder, settings)
+            dataset, in_flight = pipeline.over(files)
             try:
                 batches: Iterable[pa.Table] = dataset.iter_batches(
                     batch_size=None, batch_format="pyarrow", prefetch_batches=0
@@ -39,10 +38,9 @@ def extract(
                     yield batch
             except RayError as error:
                 _log.info("A worker was lost. Checking the files that it held, then going on.")
-                if crashed := _crashing(_table(waiting)[:in_flight], encoder.record.preparation):
+                if crashed := _crashing(_table(waiting)[:in_flight], pipeline.preparation):
                     waiting = {d: path for d, path in waiting.items() if d not in crashed}
-                    reasons = ["the file crashes the decoder"] * len(crashed)
-                    yield pa.table({"digest": list(crashed), "error": reasons})
+                    yield failures(crashed, "the file crashes the decoder")
                 fruitless = fruitless + 1 if len(waiting) == before else 0
                 if fruitless == _FRUITLESS_ATTEMPTS:
                     raise UnavailableError(

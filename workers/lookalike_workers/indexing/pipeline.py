@@ -1,8 +1,10 @@
 """The Ray Data pipeline from files to features."""
 
+import functools
 import logging
 import math
 import warnings
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -10,7 +12,9 @@ import ray
 import ray.data
 
 from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.record import Preparation
 from lookalike.settings import Settings
+from lookalike_workers.cluster import cores_by_node
 from lookalike_workers.indexing.stages import Encode, PrepareAndEncode, prepare_files
 
 # A batch is about this much work, so that Ray's cost for each is small and the actors end together.
@@ -24,39 +28,49 @@ _WHOLE_TABLES: dict[str, Any] = {"batch_size": None, "batch_format": "pyarrow"}
 _NO_RESTARTS: dict[str, Any] = {"max_restarts": 0}
 
 
-class Pipeline(NamedTuple):
+class Flow(NamedTuple):
     """`in_flight` bounds how many files have been handed out and not yet come back."""
 
     dataset: ray.data.Dataset
     in_flight: int
 
 
-def build_pipeline(files: pa.Table, encoder: Encoder, settings: Settings) -> Pipeline:
-    """The dataset's blocks are the tables of `stages.Encode`."""
-    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-    # This release of Ray offers no other way to turn retries off.
-    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
-    context = ray.data.DataContext.get_current()
-    context.enable_progress_bars = context.print_on_execution_start = False
-    gpus = int(ray.cluster_resources().get("GPU", 0))
-    if settings.runtime == "torch" or (settings.runtime == "auto" and gpus):
-        return _on_torch(files, encoder, settings, gpus)
-    return _on_openvino(files, encoder, settings)
+class Pipeline(NamedTuple):
+    """`over` takes a table of files, and is called once Ray runs."""
+
+    preparation: Preparation
+    over: Callable[[pa.Table], Flow]
 
 
-def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Pipeline:
+def preparing(preparation: Preparation) -> Pipeline:
+    """Its blocks are the tables of `stages.prepare_files`."""
+    return Pipeline(preparation, lambda files: _prepared(files, preparation, _PIXELS_PER_BATCH))
+
+
+def encoding(encoder: Encoder, settings: Settings) -> Pipeline:
+    """Its blocks are the tables of `stages.Encode`."""
+
+    def over(files: pa.Table) -> Flow:
+        gpus = int(ray.cluster_resources().get("GPU", 0))
+        if settings.runtime == "torch" or (settings.runtime == "auto" and gpus):
+            return _on_torch(files, encoder, settings, gpus)
+        return _on_openvino(files, encoder, settings)
+
+    return Pipeline(encoder.record.preparation, over)
+
+
+def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Flow:
     """One single-threaded actor a core, or fewer with more threads if work or memory is short."""
     from lookalike.encoders.runtimes.openvino import converted
 
     converted(encoder, settings)  # Here, a failed download is one clear error.
-    batches = _batches(files, encoder, _PIXELS_PER_BATCH)
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    cores = [int(node["CPU"]) for node in nodes if node.get("CPU")]
+    batches = _batches(files, encoder.record.preparation, _PIXELS_PER_BATCH)
+    cores = cores_by_node()
     room = int(ray.cluster_resources()["memory"] // _MEMORY_PER_ACTOR)
     actors = max(1, min(sum(cores), len(batches), room))
     threads = min(sum(cores) // actors, *cores)
     own = settings.model_copy(update={"runtime": "openvino", "cpus": threads})
-    dataset = ray.data.from_blocks(batches).map_batches(
+    dataset = _dataset(batches).map_batches(
         PrepareAndEncode,
         fn_constructor_args=(encoder, own),
         compute=_pool(actors),
@@ -64,34 +78,48 @@ def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Pipel
         **_WHOLE_TABLES,
         **_NO_RESTARTS,
     )
-    return Pipeline(dataset, 2 * actors * _BATCHES_PER_ACTOR * len(batches[0]))
+    return Flow(dataset, 2 * actors * _BATCHES_PER_ACTOR * len(batches[0]))
 
 
-def _on_torch(files: pa.Table, encoder: Encoder, settings: Settings, gpus: int) -> Pipeline:
+def _on_torch(files: pa.Table, encoder: Encoder, settings: Settings, gpus: int) -> Flow:
     """One actor a GPU, which holds no core: all of those decode, to keep it fed."""
-    batches = _batches(files, encoder, _PIXELS_PER_GPU_BATCH if gpus else _PIXELS_PER_BATCH)
-    prepared = ray.data.from_blocks(batches).map_batches(
-        prepare_files, fn_args=(encoder.record.preparation,), max_retries=0, **_WHOLE_TABLES
-    )
+    pixels = _PIXELS_PER_GPU_BATCH if gpus else _PIXELS_PER_BATCH
+    prepared, in_flight = _prepared(files, encoder.record.preparation, pixels)
     dataset = prepared.map_batches(
         Encode,
         fn_constructor_args=(encoder, settings.model_copy(update={"runtime": "torch"})),
-        compute=_pool(max(1, min(gpus, len(batches)))),
+        compute=_pool(max(1, gpus)),
         num_cpus=0,
         num_gpus=min(gpus, 1),
         **_WHOLE_TABLES,
         **_NO_RESTARTS,
     )
-    # Decoded batches queue up for the GPU, as many as the object store holds.
-    resources, side = ray.cluster_resources(), encoder.record.preparation.side
-    queued = resources["object_store_memory"] / (3 * side**2)
-    return Pipeline(dataset, int(queued + resources["CPU"] * len(batches[0])))
+    return Flow(dataset, in_flight)
+
+
+def _prepared(files: pa.Table, preparation: Preparation, pixels: int) -> Flow:
+    batches, resources = _batches(files, preparation, pixels), ray.cluster_resources()
+    stage = functools.partial(prepare_files, preparation=preparation)
+    dataset = _dataset(batches).map_batches(stage, max_retries=0, **_WHOLE_TABLES)
+    # Decoded batches queue up, as many as the object store holds.
+    queued = resources["object_store_memory"] / (3 * preparation.side**2)
+    return Flow(dataset, int(queued + resources["CPU"] * len(batches[0])))
+
+
+def _dataset(batches: list[pa.Table]) -> ray.data.Dataset:
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    # This release of Ray offers no other way to turn retries off.
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = context.print_on_execution_start = False
+    dataset: ray.data.Dataset = ray.data.from_blocks(batches)
+    return dataset
 
 
 def _pool(actors: int) -> ray.data.ActorPoolStrategy:
     return ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=_BATCHES_PER_ACTOR)
 
 
-def _batches(files: pa.Table, encoder: Encoder, pixels: int) -> list[pa.Table]:
-    size = math.ceil(pixels / encoder.record.preparation.side**2)
+def _batches(files: pa.Table, preparation: Preparation, pixels: int) -> list[pa.Table]:
+    size = math.ceil(pixels / preparation.side**2)
     return [files.slice(start, size) for start in range(0, len(files), size)]

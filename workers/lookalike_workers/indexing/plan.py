@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 
 from lookalike.collections.items import Entry
 from lookalike.errors import InvalidInputError
+from lookalike.evaluation.results import Label, QuerySet
+from lookalike.sources import spellings
 
 
 def distinct(entries: Iterable[Entry]) -> dict[str, Entry]:
@@ -28,3 +30,20 @@ def refuse_takeovers(found: Mapping[str, Entry], live: Mapping[str, Entry]) -> N
             f"{len(taken)} of these ids already name other images, such as {taken[0].id!r} from "
             f"{taken[0].source}. Nothing was changed. Keep both with --id-prefix, or use --replace."
         )
+
+
+def labelled(
+    query_sets: Iterable[QuerySet], entries: Mapping[str, Entry]
+) -> list[tuple[Label, Entry]]:
+    """Pair every label with the file that it names."""
+    pairs = []
+    for query_set in query_sets:
+        for label in query_set.labels:
+            entry = next((entries[id] for id in spellings(label.id) if id in entries), None)
+            if entry is None:
+                raise InvalidInputError(
+                    f"The label {label.id!r} in {query_set.name!r} names no image in the sources. "
+                    "Give the folder that its paths are relative to."
+                )
+            pairs.append((label, entry))
+    return pairs

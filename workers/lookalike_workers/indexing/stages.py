@@ -1,6 +1,7 @@
 """What Ray Data's workers do to a batch of files. A file that fails gets a row with its reason."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,14 @@ def prepare_files(files: pa.Table, preparation: Preparation) -> pa.Table:
     return pa.Table.from_pylist(rows, _PREPARED)
 
 
+def failures(digests: Iterable[bytes], reason: str) -> pa.Table:
+    return pa.Table.from_pylist([_failed(digest, reason) for digest in digests], _PREPARED)
+
+
+def _failed(digest: bytes, reason: str) -> dict[str, Any]:
+    return {"digest": digest, "error": reason, "kinds": [], "boxes": [], "canvases": []}
+
+
 def _prepared(preparation: Preparation, digest: bytes, path: bytes) -> dict[str, Any]:
     try:
         data = read_image(unpack_path(path))
@@ -44,7 +53,7 @@ def _prepared(preparation: Preparation, digest: bytes, path: bytes) -> dict[str,
             raise UnreadableImageError("the file has changed since it was scanned")
         pixels = decode(data)
     except UnreadableImageError as error:
-        return {"digest": digest, "error": str(error), "kinds": [], "boxes": [], "canvases": []}
+        return _failed(digest, str(error))
     views, canvases = prepare(pixels, preparation)
     table = to_table(views)
     return {

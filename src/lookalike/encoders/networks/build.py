@@ -1,10 +1,11 @@
 """From an encoder's record to its network."""
 
+import safetensors.torch
 from torch import nn
 
-from lookalike.encoders.encoder import Encoder
-from lookalike.encoders.hub import WEIGHTS_FILE, fetch
-from lookalike.encoders.record import Siglip, Timm
+from lookalike.encoders.encoder import WEIGHTS_FILE, Encoder
+from lookalike.encoders.hub import fetch
+from lookalike.encoders.record import Pooled, Siglip, Timm, Trained
 
 
 def build_network(encoder: Encoder) -> nn.Module:
@@ -20,5 +21,14 @@ def build_network(encoder: Encoder) -> nn.Module:
         case Timm() as spec:
             from lookalike.encoders.networks.backbone import backbone
 
-            network = backbone(spec.model, side, fetch(spec.weights) / WEIGHTS_FILE)
+            network = backbone(spec.backbone, side, fetch(spec.weights) / WEIGHTS_FILE)
+        case Pooled() as spec:
+            from lookalike.encoders.networks.pooled import PooledFeatures
+
+            network = PooledFeatures(spec, side, fetch(spec.weights) / WEIGHTS_FILE)
+        case Trained() as spec:
+            from lookalike.encoders.networks.instance import InstanceNetwork
+
+            network = InstanceNetwork(spec.architecture, side)
+            network.load_state_dict(safetensors.torch.load(encoder.read_weights()))
     return network.eval().requires_grad_(False)

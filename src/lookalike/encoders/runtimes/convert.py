@@ -12,9 +12,12 @@ import torch
 
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.networks.build import build_network
-from lookalike.encoders.record import Form
+from lookalike.encoders.prepare import prepare
+from lookalike.encoders.record import Form, Preparation
+from lookalike.encoders.runtimes.calibration import invented_marks
 
 _log = logging.getLogger(__name__)
+_CALIBRATION_MARKS = 32
 
 
 def convert(encoder: Encoder, form: Form, path: Path) -> None:
@@ -30,7 +33,7 @@ def convert(encoder: Encoder, form: Form, path: Path) -> None:
         )
         if form != "float":
             with contextlib.redirect_stdout(io.StringIO()):  # NNCF draws tables and bars there.
-                model = _quantise(model)
+                model = _quantise(model, form, preparation)
     scratch = path.parent.with_suffix(".partial")
     shutil.rmtree(scratch, ignore_errors=True)
     ov.save_model(model, scratch / path.name, compress_to_fp16=False)
@@ -38,9 +41,21 @@ def convert(encoder: Encoder, form: Form, path: Path) -> None:
     scratch.rename(path.parent)
 
 
-def _quantise(model: ov.Model) -> ov.Model:
+def _quantise(model: ov.Model, form: Form, preparation: Preparation) -> ov.Model:
     logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # NNCF looks for CUDA.
     import nncf
 
     nncf.set_log_level(logging.ERROR)
-    return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)
+    if form == "int8-weights":
+        return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)
+    canvases = [prepare(mark, preparation).canvases for mark in invented_marks(_CALIBRATION_MARKS)]
+    # Only the backbone: what follows it compares and counts, and is little of the work.
+    names = (op.get_friendly_name() for op in model.get_ops() if op.get_type_name() != "Constant")
+    rest = [name for name in names if ".backbone." not in name]
+    return nncf.quantize(
+        model,
+        nncf.Dataset(canvases),
+        subset_size=len(canvases),
+        preset=nncf.QuantizationPreset.MIXED,
+        ignored_scope=nncf.IgnoredScope(names=rest, validate=False),
+    )

@@ -42,6 +42,8 @@ class OpenVinoRuntime:
 def converted(encoder: Encoder, settings: Settings) -> Path:
     """Return the cached OpenVINO model, converting it if this is its first use."""
     form = encoder.record.network.lowest_form if settings.precision == "auto" else "float"
+    if form == "int8" and not _has_bf16():  # Without VNNI, sums of int8 products saturate.
+        form = "float"
     name = f"{encoder.record.features_key}-{form}-{_CONVERSION}"
     path = settings.cache / "openvino" / name / "model.xml"
     if not path.exists():

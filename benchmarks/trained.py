@@ -1,0 +1,40 @@
+"""The presets on Brandmarks, trained on `pool/` alone. Name rows to run only those."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.common import brandmarks, report, run_lookalike
+
+PAPER = ("--preset=paper", "--set=attention=eca")
+PLAIN = ("--preset=paper", "--set=attention=none")
+ROWS = {
+    "eca-untrained": (*PAPER, "--epochs=0"),
+    "eca": (*PAPER, "--epochs=20"),
+    "none-untrained": (*PLAIN, "--epochs=0"),
+    "none": (*PLAIN, "--epochs=20"),
+    "marks": ("--preset=marks",),
+}
+
+
+def measure(name: str, scratch: Path) -> tuple:
+    data, home, out = brandmarks(), scratch / "home", scratch / "encoder"
+    _, training = run_lookalike(home, "train", data / "images/pool", "--out", out, *ROWS[name])
+    [indexed], seconds = run_lookalike(home, "index", data / "images", "--encoder", out)
+    sets, _ = run_lookalike(home, "evaluate", data / "redrawn.csv", data / "motifs.csv")
+    figures = (each[key] for each in sets for key in ("map", "nar"))
+    return name, f"{training / 60:.1f} min", *figures, f"{indexed['total'] / seconds:.0f}"
+
+
+def main(names: list[str]) -> None:
+    rows = []
+    for name in names or ROWS:
+        with tempfile.TemporaryDirectory() as scratch:
+            rows.append(measure(name, Path(scratch)))
+        print(*rows[-1], file=sys.stderr)
+    sets = (f"`{name}` {key}" for name in ("redrawn", "motifs") for key in ("mAP", "NAR"))
+    report(("", "training", *sets, "images indexed a second"), *rows)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

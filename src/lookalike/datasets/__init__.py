@@ -1,0 +1,1 @@
+"""Published data sets, read in the layouts in which they come."""

@@ -1,0 +1,60 @@
+"""Finding the labels of a folder."""
+
+import dataclasses
+from pathlib import Path
+
+from lookalike.datasets.layouts import LAYOUTS
+from lookalike.errors import InvalidInputError
+from lookalike.evaluation.results import Label, QuerySet, Split
+from lookalike.sources import SourceFile, scan
+
+SPLITS = {"train": Split.TRAIN, "val": Split.TRAIN, "valid": Split.TRAIN, "test": Split.TEST}
+
+
+def read_folder(folder: Path) -> QuerySet:
+    """A published data set, or else a folder with a subfolder for each class."""
+    labelled = _published(folder) or _by_subfolder(folder)
+    if not labelled.labels:
+        names = ", ".join(layout.name for layout in LAYOUTS)
+        raise InvalidInputError(
+            f"{folder} is no known data set ({names}), and has no subfolders with images."
+        )
+    return labelled
+
+
+def reserved_for_testing(source: Path) -> list[Label]:
+    """What a data set keeps from training: its test split or, if it has none, its queries."""
+    labelled = _published(source) or (_by_subfolder(source) if _is_split(source) else None)
+    return [x for x in labelled.labels if x.split is not Split.TRAIN] if labelled else []
+
+
+def _published(folder: Path) -> QuerySet | None:
+    for layout in LAYOUTS:
+        for prefix in ("", f"{layout.folder}/"):
+            if layout.matches(folder / prefix):
+                try:
+                    labels = [
+                        dataclasses.replace(x, id=prefix + x.id)
+                        for x in layout.read(folder / prefix)
+                    ]
+                except Exception as error:  # SciPy's reader raises half a dozen unrelated types.
+                    raise InvalidInputError(
+                        f"{folder} looks like the data set {layout.name!r}, but its lists cannot "
+                        f"be read ({type(error).__name__}: {error})."
+                    ) from error
+                return QuerySet(layout.name, tuple(labels))
+    return None
+
+
+def _is_split(folder: Path) -> bool:
+    return (folder / "train").is_dir() and (folder / "test").is_dir()
+
+
+def _by_subfolder(folder: Path) -> QuerySet:
+    """CLASS/image, or train/CLASS/image and test/CLASS/image."""
+    paths = [file.id.split("/") for file in scan(folder) if isinstance(file, SourceFile)]
+    if _is_split(folder):
+        labels = [Label("/".join(p), p[1], SPLITS[p[0]]) for p in paths if p[2:] and p[0] in SPLITS]
+    else:
+        labels = [Label("/".join(path), path[0]) for path in paths if path[1:]]
+    return QuerySet(folder.resolve().name, tuple(labels))

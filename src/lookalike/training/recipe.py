@@ -1,0 +1,107 @@
+"""What a training run does, and the presets."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import Field
+
+from lookalike.encoders.changes import changed
+from lookalike.encoders.record import (
+    Architecture,
+    EncoderRecord,
+    Preparation,
+    Record,
+    Scoring,
+    Trained,
+    Whitening,
+)
+from lookalike.errors import InvalidInputError
+
+
+class Recipe(Record):
+    """The defaults are the paper's, or those of Wu et al. 2018 where it is silent.
+
+    Attributes:
+        pretrained: start the backbone from timm's ImageNet weights.
+        loss: noise-contrastive estimation over `negatives` rows, or the softmax over all.
+        bank_momentum: the share of a bank row that an update keeps.
+        batch: over all workers together.
+        optimiser: SGD with momentum 0.9 at a constant rate, or AdamW with warm-up and cosine decay.
+        freeze_batch_norm: keep the running statistics, so that no sample depends on its batch.
+    """
+
+    name: str
+    architecture: Architecture
+    preparation: Preparation
+    whitening: Whitening | None = None
+    scoring: Scoring = Scoring()
+
+    pretrained: bool = False
+    augmentation: Literal["photos", "marks"] = "photos"
+    loss: Literal["nce", "softmax"] = "nce"
+    temperature: float = Field(default=0.07, ge=0.025)
+    negatives: int = Field(default=4096, ge=1)
+    bank_momentum: float = Field(default=0.5, ge=0, lt=1)
+    batch: int = Field(default=256, ge=2)
+    epochs: int = Field(default=120, ge=0)
+    optimiser: Literal["sgd", "adamw"] = "sgd"
+    learning_rate: float = Field(default=0.03, gt=0)
+    weight_decay: float = Field(default=1e-4, ge=0)
+    freeze_batch_norm: bool = False
+    seed: int = Field(default=0, ge=0)
+
+    @property
+    def stored(self) -> Preparation:
+        """How training images are kept: larger, if a fifth of one may be cropped out."""
+        if self.augmentation == "marks":
+            return self.preparation
+        return self.preparation.model_copy(update={"side": 2 * self.preparation.side})
+
+    def encoder_record(self, sha256: str) -> EncoderRecord:
+        return EncoderRecord(
+            name=f"{self.name}-{sha256[:8]}",
+            network=Trained(architecture=self.architecture, sha256=sha256),
+            preparation=self.preparation,
+            whitening=self.whitening,
+            scoring=self.scoring,
+        )
+
+
+PAPER = Recipe(
+    name="paper",
+    architecture=Architecture(backbone="resnet50", attention="eca"),
+    preparation=Preparation(side=32),
+)
+MARKS = Recipe(
+    name="marks",
+    architecture=Architecture(backbone="resnet18.a1_in1k", head="spatial"),
+    preparation=Preparation(side=64, views=True, fit="pad", fill=0.92),
+    whitening=Whitening(dimension=256, power=0.45),
+    scoring=Scoring(part_weight=0.95, neighbours=3),
+    pretrained=True,
+    augmentation="marks",
+    loss="softmax",
+    temperature=0.1,
+    batch=128,
+    epochs=25,
+    optimiser="adamw",
+    learning_rate=1.5e-3,
+    weight_decay=0.05,
+)
+TINY = Recipe(
+    name="tiny",
+    architecture=Architecture(backbone="test_resnet", attention="eca", dimension=32),
+    preparation=Preparation(side=32),
+    temperature=0.25,
+    negatives=64,
+    batch=32,
+    epochs=2,
+)
+
+PRESETS = {recipe.name: recipe for recipe in (PAPER, MARKS, TINY)}
+
+
+def find_recipe(preset: str, changes: Mapping[str, object] | None = None) -> Recipe:
+    if preset not in PRESETS:
+        raise InvalidInputError(f"There is no preset {preset!r}. Give {', '.join(PRESETS)}.")
+    return changed(PRESETS[preset], changes or {})

@@ -1,0 +1,142 @@
+import copy
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+from timm.layers import EcaModule, SEModule
+from timm.layers.cbam import CbamModule
+
+from lookalike.encoders.networks.instance import InstanceNetwork
+from lookalike.errors import DivergedError, InvalidInputError
+from lookalike.training.augment.dice import THROWS, Dice
+from lookalike.training.augment.marks import augment_marks
+from lookalike.training.augment.photos import augment_photos
+from lookalike.training.checkpoints import restore_checkpoint, save_checkpoint
+from lookalike.training.recipe import find_recipe
+from lookalike.training.small_maps import use_matrix_products
+from tests.pictures import BRANDS, logo
+from tests.ranks import trace, trainer
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_several_ranks_compute_what_one_does(tmp_path, pytestconfig, size):
+    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    command = [sys.executable, "-m", "tests.ranks", str(tmp_path)]
+    ranks = [
+        subprocess.Popen([*command, str(rank), str(size)], cwd=pytestconfig.rootpath, env=env)
+        for rank in range(size)
+    ]
+    assert [rank.wait() for rank in ranks] == [0] * size
+    for loss in ("nce", "softmax"):
+        one, many = trace(loss), [torch.load(tmp_path / f"{r}.pt")[loss] for r in range(size)]
+        assert {len(each["bank"]) for each in many} == {23 // size, 23 // size + 1}
+        close = {"rtol": 1e-3, "atol": 1e-4}
+        torch.testing.assert_close(torch.cat([each["bank"] for each in many]), one["bank"], **close)
+        for each in many:
+            torch.testing.assert_close(each["losses"], one["losses"], **close)
+            errors = (each["gradients"] - one["gradients"]).norm(dim=1) / one["gradients"].norm(
+                dim=1
+            )
+            assert errors.max() < 1e-3
+
+
+@pytest.mark.parametrize("optimiser", ["sgd", "adamw"])
+def test_a_resumed_run_goes_on_exactly(tmp_path, optimiser):
+    first, second = (trainer(optimiser=optimiser, freeze_batch_norm=False) for _ in range(2))
+    first.step(), first.step()
+    save_checkpoint(first, tmp_path)
+    (tmp_path / "000000009").mkdir()  # What a kill in the middle of a later checkpoint leaves.
+    restore_checkpoint(second, tmp_path)
+    assert [second.step() for _ in range(3)] == [first.step() for _ in range(3)]
+
+
+def test_an_epoch_updates_every_row():
+    own = trainer()
+    before = own.bank.rows.clone()
+    for _ in range(own.steps_per_epoch):
+        own.step()
+    assert (own.bank.rows != before).any(dim=1).all()
+
+
+@pytest.mark.parametrize("loss", ["nce", "softmax"])
+def test_a_loss_that_is_not_finite_leaves_the_bank_alone(loss):
+    own = trainer(loss=loss)
+    own.step()
+    before = own.bank.rows.clone()
+    own.network.head.bias.data[0] = torch.nan
+    with pytest.raises(DivergedError, match="step 2"):
+        own.step()
+    assert torch.equal(own.bank.rows, before)
+
+
+def network(**changes):
+    return InstanceNetwork(find_recipe("paper", changes).architecture, 32)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "expected"), [(None, [5, 5, 5, 7]), (3, [3] * 4), ("9", [9] * 4)]
+)
+def test_eca_kernels(kernel, expected):
+    body = network(kernel=kernel).body
+    stages = body.layer1, body.layer2, body.layer3, body.layer4
+    assert [stage[-1].se.conv.kernel_size[0] for stage in stages] == expected
+
+
+@pytest.mark.parametrize(
+    ("attention", "gate"), [("eca", EcaModule), ("se", SEModule), ("cbam", CbamModule)]
+)
+def test_every_bottleneck_has_the_gate(attention, gate):
+    assert sum(isinstance(m, gate) for m in network(attention=attention).modules()) == 16
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"stem": "cifar"},
+        {"backbone": "skresnet50", "attention": "none"},
+        {"backbone": "resnext50_32x4d"},
+    ],
+)
+def test_other_architectures_give_unit_embeddings(changes):
+    embeddings = network(**changes).eval()(torch.zeros(2, 32, 32, 3, dtype=torch.uint8))
+    assert embeddings.shape == (2, 128)
+    torch.testing.assert_close(embeddings.norm(dim=1), torch.ones(2))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"kernel": 4}, "odd"),
+        ({"rate": 1}, "learning_rate"),
+        ({"backbone": "resnet5"}, "no model"),
+        ({"backbone": "vgg16"}, "cannot build"),
+    ],
+)
+def test_a_bad_setting_names_the_cause(changes, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        network(**changes)
+
+
+@pytest.mark.parametrize("augment", [augment_marks, augment_photos])
+def test_a_sample_is_changed_by_its_own_dice_alone_and_stays_visible(augment):
+    logos = np.stack([np.asarray(logo(brand, "teal").resize((64, 64))) for brand in BRANDS * 5])
+    images = torch.tensor(logos).permute(0, 3, 1, 2) / 255
+    throws = torch.rand(100, THROWS, generator=torch.Generator().manual_seed(0))
+    changed = augment(images, 64, Dice(throws))
+    torch.testing.assert_close(augment(images[7:9], 64, Dice(throws[7:9])), changed[7:9])
+    assert -1e-5 <= changed.min() < changed.max() <= 1 + 1e-5
+    assert (changed.std(dim=(2, 3)).amax(dim=1) > 0.02).float().mean() > 0.95
+
+
+@pytest.mark.parametrize("side", [32, 48])
+def test_matrix_products_give_what_the_convolutions_do(side):
+    plain = network(backbone="resnet26").double().eval()
+    for parameter in plain.parameters():  # timm starts each block at zero, which would hide it.
+        parameter.data += 0.02 * torch.randn_like(parameter)
+    fast = copy.deepcopy(plain)
+    use_matrix_products(fast)
+    images = torch.randn(2, 3, side, side).double()
+    torch.testing.assert_close(fast.body(images), plain.body(images), rtol=1e-4, atol=1e-5)

@@ -1,0 +1,66 @@
+"""What the two reruns share."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lookalike.arrays import Floats
+from lookalike.collections.collection import Collection
+from lookalike.collections.items import Entry
+from lookalike.collections.shards import Shards
+from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.record import Scoring
+from lookalike.evaluation.corpus import Corpus
+from lookalike.projection import unit
+from lookalike.search.gallery import Gallery
+from lookalike.settings import Settings
+from lookalike_workers.indexing.job import encode_missing
+from lookalike_workers.progress import Progress
+
+
+@dataclass(frozen=True)
+class Table:
+    """`notes` state the protocol, the seed, and the departures from the paper."""
+
+    title: str
+    header: tuple[str, ...]
+    rows: tuple[tuple[object, ...], ...]
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    """Some files, and what a function made of their features, in the order of `images`' values."""
+
+    images: dict[str, int]
+    values: Floats
+    unreadable: int
+
+    def corpus(self, vectors: Floats) -> Corpus:
+        gallery = Gallery(unit(vectors.astype(np.float32)), np.arange(len(vectors) + 1))
+        return Corpus.in_memory("", gallery, self.images, Scoring())
+
+
+def encode(
+    entries: Sequence[Entry],
+    encoder: Encoder,
+    out: Path,
+    settings: Settings,
+    progress: Progress,
+    reduce: Callable[[Floats], Floats] = np.asarray,
+) -> Encoded:
+    """Run a one-view encoder once. Its features stay under `out`, for the next time."""
+    store = Collection(out, "features")
+    store.folder.mkdir(parents=True, exist_ok=True)
+    shards = Shards(store.features_folder(encoder.record.features_key))
+    reasons = encode_missing(entries, encoder, store, shards, settings, progress)
+    progress("Evaluating", 0, None)
+    digests, values = [], []
+    for shard in shards.read({entry.digest for entry in entries}):
+        digests += shard.digests
+        values.append(reduce(shard.values))
+    places = {digest: place for place, digest in enumerate(digests)}
+    images = {entry.id: places[entry.digest] for entry in entries if entry.digest not in reasons}
+    return Encoded(images, np.concatenate(values), len(entries) - len(images))

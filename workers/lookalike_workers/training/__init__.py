@@ -1,0 +1,1 @@
+"""Training: prepare the images on Ray Data, then run the ranks on Ray Train."""

@@ -1,0 +1,160 @@
+"""The training job."""
+
+import dataclasses
+import heapq
+import logging
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from lookalike import errors
+from lookalike.collections.items import Entry
+from lookalike.datasets.read import reserved_for_testing
+from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.networks.backbone import find_pretrained
+from lookalike.errors import InvalidInputError
+from lookalike.evaluation.results import QuerySet, Split
+from lookalike.settings import Settings
+from lookalike.sources import Failure
+from lookalike.training.recipe import Recipe
+from lookalike.training.validation import Validation
+from lookalike_workers.cluster import ray_instance
+from lookalike_workers.indexing.plan import labelled
+from lookalike_workers.indexing.survey import survey
+from lookalike_workers.progress import Progress, unwatched
+from lookalike_workers.training.dataset import Decoded, decode_all
+from lookalike_workers.training.folder import Epoch, RunFolder
+from lookalike_workers.training.launch import launch, place
+from lookalike_workers.training.worker import Assignment
+
+_log = logging.getLogger(__name__)
+# Training images that the labelled ones are ranked among after each epoch.
+_DISTRACTORS = 5_000
+
+
+@dataclass(frozen=True)
+class TrainReport:
+    """`instances` counts the bank's rows: every view of every distinct training image."""
+
+    encoder: Encoder
+    images: int
+    instances: int
+    history: tuple[Epoch, ...]
+    failed: tuple[Failure, ...]
+
+
+def train(
+    sources: Sequence[str | os.PathLike[str]],
+    recipe: Recipe,
+    out: str | os.PathLike[str],
+    settings: Settings | None = None,
+    *,
+    labels: Sequence[QuerySet] = (),
+    workers: int | None = None,
+    restart: bool = False,
+    progress: Progress = unwatched,
+) -> TrainReport:
+    """Train an encoder into the folder `out`, or go on with the run that it holds.
+
+    Args:
+        labels: measured after each epoch. Only their training split, if any, is trained on.
+        restart: discard what `out` holds.
+    """
+    settings = settings or Settings.load()
+    with ray_instance(settings):
+        place(workers)
+        entries, failures = [], []
+        for source in map(Path, sources):
+            found, unreadable = survey([source], "", progress)
+            reserved = {label.id for label in reserved_for_testing(source)}
+            entries += [entry._replace(held_out=entry.id in reserved) for entry in found]
+            failures += unreadable
+        folder = RunFolder(Path(out).absolute())
+        report = train_on(entries, recipe, folder, settings, labels, workers, restart, progress)
+    return dataclasses.replace(report, failed=tuple(sorted([*failures, *report.failed])))
+
+
+def train_on(
+    entries: Sequence[Entry],
+    recipe: Recipe,
+    folder: RunFolder,
+    settings: Settings,
+    labels: Sequence[QuerySet],
+    workers: int | None,
+    restart: bool,
+    progress: Progress,
+) -> TrainReport:
+    """Train on the entries that are neither held out nor labelled, nor copies of such."""
+    measured = labelled(labels, {entry.id: entry for entry in entries})
+    reserved = {entry.digest for entry in entries if entry.held_out}
+    reserved |= {entry.digest for label, entry in measured if label.split is not Split.TRAIN}
+    training = {entry.digest: entry.path for entry in entries if entry.digest not in reserved}
+    start = find_pretrained(recipe.architecture.backbone).weights if recipe.pretrained else None
+
+    with ray_instance(settings), folder.claim(recipe, training, restart):
+        placement = place(workers)
+        paths = training | {entry.digest: entry.path for _, entry in measured}
+        decoded = decode_all(paths, recipe.stored, folder.scratch, settings, progress)
+        images = sorted(training.keys() & decoded.places.keys())
+        if len(images) < 2:
+            raise InvalidInputError(
+                f"Training needs two or more distinct images, and {len(images)} are left once the "
+                "unreadable, the labelled and those of a test split are set aside."
+            )
+        rows, _ = decoded.rows_of(images)
+        items = {entry.id: entry.digest for _, entry in measured}
+        validation = _validation(labels, items, images, decoded) if labels else None
+        task = Assignment(
+            recipe, folder, decoded.file, rows, start, validation, placement.cpus_each
+        )
+        launch(task, placement, _Follower(folder, len(rows) * recipe.epochs, progress))
+        shutil.rmtree(folder.scratch, ignore_errors=True)
+
+    failed = (
+        Failure(e.id, decoded.reasons[e.digest]) for e in entries if e.digest in decoded.reasons
+    )
+    return TrainReport(
+        Encoder.load(folder.path), len(images), len(rows), folder.history(), tuple(failed)
+    )
+
+
+def _validation(
+    labels: Sequence[QuerySet], items: Mapping[str, bytes], training: list[bytes], decoded: Decoded
+) -> Validation:
+    if unreadable := [id for id, digest in items.items() if digest in decoded.reasons]:
+        reason = decoded.reasons[items[unreadable[0]]]
+        raise InvalidInputError(f"The labelled image {unreadable[0]!r} is unreadable: {reason}.")
+    known = set(items.values())
+    others = {d.hex(): d for d in heapq.nsmallest(_DISTRACTORS, training) if d not in known}
+    digests = sorted(known | set(others.values()))
+    places = {digest: place for place, digest in enumerate(digests)}
+    rows, offsets = decoded.rows_of(digests)
+    images = {id: places[digest] for id, digest in {**items, **others}.items()}
+    trained_on = np.flatnonzero(np.isin(rows, decoded.rows_of(training)[0]))
+    return Validation(tuple(labels), rows, decoded.views[rows], offsets, images, trained_on)
+
+
+class _Follower:
+    """Passes on what the ranks write to the folder: progress, finished epochs, and errors."""
+
+    def __init__(self, folder: RunFolder, samples: int, progress: Progress) -> None:
+        self._folder, self._samples, self._progress = folder, samples, progress
+        self._shown = folder.history()
+
+    def __call__(self) -> None:
+        status, history = self._folder.read_status(), self._folder.history()
+        for epoch in history:
+            if epoch not in self._shown:
+                maps = "".join(f", {name} mAP {value:.3f}" for name, value in epoch.maps.items())
+                _log.info("Epoch %d: loss %.3f%s", epoch.epoch, epoch.loss, maps)
+        self._shown = history
+        if "error" in status:
+            raise getattr(errors, status["kind"])(status["error"])
+        if "seen" in status:
+            self._progress("Training", status["seen"], self._samples)
+        else:
+            self._progress("Starting the workers", 0, None)
