@@ -5,13 +5,15 @@ import os
 import platform
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import openvino as ov
+import psutil
 
 from lookalike import read_labels
 from lookalike.arrays import Floats
@@ -19,8 +21,6 @@ from lookalike.evaluation.metrics import average_precision, worst_ranks
 from lookalike.evaluation.results import QuerySet
 
 BUILD = Path(__file__).parents[1] / "build"
-# Brandmarks under the default encoder. Several benchmarks start from it.
-MARKS_HOME = BUILD / "marks-home"
 LOOKALIKE = (sys.executable, "-m", "lookalike_services")
 
 
@@ -45,6 +45,41 @@ def run_lookalike(home: Path, *arguments: object) -> tuple[list[dict], float]:
     return [json.loads(line) for line in output.splitlines()], time.perf_counter() - start
 
 
+def home_of(encoder: str) -> Path:
+    """Where Brandmarks is indexed under an encoder. Several benchmarks start from it."""
+    return BUILD / f"{encoder}-home"
+
+
+def indexed_brandmarks(encoder: str) -> Path:
+    run_lookalike(home_of(encoder), "index", brandmarks() / "images", f"--encoder={encoder}")
+    return home_of(encoder)
+
+
+class PeakMemory(threading.Thread):
+    """The most that this process's descendants held together, sampled every two seconds.
+
+    It is their proportional set size, so a page that they share counts once.
+    """
+
+    gigabytes = 0.0
+
+    def __enter__(self) -> "PeakMemory":
+        self.ended = threading.Event()
+        self.start()
+        return self
+
+    def run(self) -> None:
+        while not self.ended.wait(2):
+            with suppress(psutil.Error):
+                family = psutil.Process().children(recursive=True)
+                self.gigabytes = max(
+                    self.gigabytes, sum(p.memory_full_info().pss for p in family) / 1e9
+                )
+
+    def __exit__(self, *_: object) -> None:
+        self.ended.set()
+
+
 @contextmanager
 def server(home: Path) -> Iterator[tuple[str, int]]:
     """Run `lookalike serve`, and yield its address and process id."""
@@ -52,8 +87,8 @@ def server(home: Path) -> Iterator[tuple[str, int]]:
     command = [*LOOKALIKE, "serve", "--port=0"]
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
         try:
-            line = next(line for line in process.stderr if "Serving gRPC" in line)
-            yield line.split()[-1], process.pid
+            line = next(line for line in process.stderr if '"serving"' in line)
+            yield json.loads(line)["address"], process.pid
         finally:
             process.terminate()
 

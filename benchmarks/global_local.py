@@ -1,8 +1,9 @@
 """`global-local` on Brandmarks beside VGG-16 in plain PyTorch.
 
-With --fp32 it also indexes everything at full precision, which takes five times as long.
+With --fp32 it compares the default precision with fp32 instead, on the labelled images alone.
 """
 
+import shutil
 import sys
 import tempfile
 import time
@@ -15,7 +16,7 @@ import torch
 from PIL import Image
 from torchvision import transforms
 
-from benchmarks.common import brandmarks, report, run_lookalike
+from benchmarks.common import brandmarks, home_of, report, run_lookalike
 from lookalike.encoders.catalogue import GLOBAL_LOCAL
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.runtimes.openvino import converted
@@ -55,16 +56,15 @@ def mining_share() -> float:
     return 1 - network / sum(seconds for _, seconds in times)
 
 
-def indexed(home: Path, *options: str) -> tuple:
+def indexed(home: Path) -> tuple:
     data = brandmarks()
-    [run], seconds = run_lookalike(
-        home, "index", data / "images", "--encoder=global-local", *options
-    )
+    shutil.rmtree(home, ignore_errors=True)
+    [run], seconds = run_lookalike(home, "index", data / "images", "--encoder=global-local")
     sets, _ = run_lookalike(home, "evaluate", data / "redrawn.csv", data / "motifs.csv")
     return run["total"] / seconds, *(each["map"] for each in sets)
 
 
-def main(scratch: Path) -> None:
+def main() -> None:
     files = sorted((brandmarks() / "images").rglob("*.jpg"))
     share = mining_share()
     layouts = torch.contiguous_format, torch.channels_last
@@ -72,11 +72,8 @@ def main(scratch: Path) -> None:
     fastest = max(forms, key=lambda form: plain_rate(files[:BATCH], *form))
     # Half before and half after, since a shared machine's speed drifts.
     first = plain_rate(files[: SAMPLE // 2], *fastest)
-    runs = {"Lookalike, with start-up": indexed(scratch / "auto")}
+    runs = {"Lookalike, with start-up": indexed(home_of("global-local"))}
     plain = 2 / (1 / first + 1 / plain_rate(files[-SAMPLE // 2 :], *fastest))
-    if "--fp32" in sys.argv:
-        (scratch / "full.toml").write_text('precision = "full"')
-        runs["Lookalike in fp32"] = indexed(scratch / "full", f"--config={scratch / 'full.toml'}")
     report(
         ("", "images a second", "speed", "`redrawn` mAP", "`motifs` mAP"),
         (f"PyTorch, {fastest[0]}, {fastest[1]}", f"{plain:.1f}", "1.00x", "", ""),
@@ -88,6 +85,21 @@ def main(scratch: Path) -> None:
     print(f"\nMining and pooling take {share:.1%} of the network's time.")
 
 
+def against_fp32(scratch: Path) -> None:
+    data, rows = brandmarks(), []
+    for precision in ("auto", "full"):
+        home, config = scratch / precision, scratch / f"{precision}.toml"
+        config.write_text(f"precision = {precision!r}")
+        source = data / "images/queries", "--id-prefix=queries/"
+        run_lookalike(home, "index", *source, "--encoder=global-local", "--config", config)
+        sets, _ = run_lookalike(home, "evaluate", data / "redrawn.csv", data / "motifs.csv")
+        rows.append((precision, *(each["map"] for each in sets)))
+    report(("precision, labelled images only", "`redrawn` mAP", "`motifs` mAP"), *rows)
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+    if "--fp32" in sys.argv:
+        with tempfile.TemporaryDirectory() as folder:
+            against_fp32(Path(folder))
+    else:
+        main()

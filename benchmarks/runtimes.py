@@ -2,15 +2,20 @@
 
 import numpy as np
 
-from benchmarks.common import MARKS_HOME, brandmarks, mean_ap, query_sets, report, run_lookalike
+from benchmarks.common import (
+    brandmarks,
+    indexed_brandmarks,
+    mean_ap,
+    query_sets,
+    report,
+)
 from lookalike import open_collection
 from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import score
 
 
 def main() -> None:
-    images, home = brandmarks() / "images", MARKS_HOME
-    run_lookalike(home, "index", images, "--runtime=openvino")
+    images, home = brandmarks() / "images", indexed_brandmarks("marks")
     rows = []
     with open_collection(home=home, runtime="torch", precision="half") as searcher:
         version = searcher.version

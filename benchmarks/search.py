@@ -15,8 +15,8 @@ import torch
 from PIL import Image
 
 from benchmarks.common import (
-    MARKS_HOME,
     brandmarks,
+    home_of,
     mean_ap,
     query_sets,
     report,
@@ -55,7 +55,7 @@ def query_milliseconds(home: Path, peer: Peer, gallery: torch.Tensor, files: lis
 
 def main(scratch: Path) -> None:
     data = brandmarks()
-    images, home = data / "images", MARKS_HOME
+    images, home = data / "images", home_of("marks")
     shutil.rmtree(home, ignore_errors=True)
     files = sorted(images.rglob("*.jpg"))
     precision, batch = fastest_setup(files)

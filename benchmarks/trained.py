@@ -1,24 +1,28 @@
 """The presets on Brandmarks, trained on `pool/` alone. Name rows to run only those."""
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import brandmarks, report, run_lookalike
+from benchmarks.common import BUILD, brandmarks, report, run_lookalike
 
 PAPER = ("--preset=paper", "--set=attention=eca")
 PLAIN = ("--preset=paper", "--set=attention=none")
+# One epoch in which no weight moves. It gives batch norm its statistics, which is only fair.
+UNTRAINED = ("--epochs=1", "--set=learning_rate=1e-20")
 ROWS = {
-    "eca-untrained": (*PAPER, "--epochs=0"),
-    "eca": (*PAPER, "--epochs=20"),
-    "none-untrained": (*PLAIN, "--epochs=0"),
-    "none": (*PLAIN, "--epochs=20"),
+    "eca-untrained": (*PAPER, *UNTRAINED),
+    "eca": (*PAPER, "--epochs=100"),
+    "none-untrained": (*PLAIN, *UNTRAINED),
+    "none": (*PLAIN, "--epochs=100"),
     "marks": ("--preset=marks",),
 }
 
 
 def measure(name: str, scratch: Path) -> tuple:
-    data, home, out = brandmarks(), scratch / "home", scratch / "encoder"
+    data, home, out = brandmarks(), scratch / "home", BUILD / "trained" / name
+    shutil.rmtree(out, ignore_errors=True)
     _, training = run_lookalike(home, "train", data / "images/pool", "--out", out, *ROWS[name])
     [indexed], seconds = run_lookalike(home, "index", data / "images", "--encoder", out)
     sets, _ = run_lookalike(home, "evaluate", data / "redrawn.csv", data / "motifs.csv")

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import hypothesis
 import pytest
@@ -90,5 +91,12 @@ def indexed(register, tiny, cache, shared_ray, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def searcher(indexed):
-    with Searcher(Collection(indexed.home, indexed.collection), indexed) as opened:
+    with Searcher(Collection(indexed)) as opened:
         yield opened
+
+
+@pytest.fixture
+def filled(settings, indexed):
+    """A home of the test's own that holds `register`."""
+    shutil.copytree(indexed.home, settings.home)
+    return settings

@@ -1,6 +1,8 @@
 """Marks for tests: real logos from Simple Icons, and the ways in which they are dressed up."""
 
 import io
+import tarfile
+import zipfile
 
 import numpy as np
 import resvg_py
@@ -77,3 +79,18 @@ def put(folder, **images):
 
 def difference(pixels, image):
     return np.abs(pixels.astype(int) - np.asarray(image)).mean()
+
+
+def pack(path, files):
+    """Write a zip or tar archive of bytes by name, and return its path."""
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, data in files.items():
+                archive.writestr(name, data)
+    else:
+        with tarfile.open(path, "w:" + path.suffix[1:].removeprefix("tar")) as archive:
+            for name, data in files.items():
+                member = tarfile.TarInfo(name)
+                member.size = len(data)
+                archive.addfile(member, io.BytesIO(data))
+    return path

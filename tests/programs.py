@@ -2,9 +2,13 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+
+from lookalike.collections.collection import Collection
+from lookalike.search.searcher import Searcher
 
 PROGRAM = (sys.executable, "-m", "lookalike_services")
 
@@ -46,4 +50,19 @@ def started(settings, *arguments, **variables):
 
 
 def address_of(server):
-    return next(line for line in server.stderr if "Serving gRPC" in line).split()[-1]
+    return json.loads(next(line for line in server.stderr if '"serving"' in line))["address"]
+
+
+def opened(settings):
+    return Searcher(Collection(settings))
+
+
+def items(settings):
+    """Each live id's content hash."""
+    with opened(settings) as searcher:
+        return {id: entry.digest for id, entry in searcher.version.items.entries().items()}
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]

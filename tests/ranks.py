@@ -14,7 +14,9 @@ from lookalike.training.trainer import Trainer
 def trainer(**changes):
     """23 instances in batches of 11: shards are uneven, and the last batch has one sample."""
     recipe = find_recipe(
-        "tiny", {"batch": 11, "freeze_batch_norm": True, "learning_rate": 1e-3} | changes
+        "tiny",
+        {"batch": 11, "freeze_batch_norm": True, "learning_rate": 1e-3, "fixed_z_from": 0}
+        | changes,
     )
     side = recipe.stored.side
     blocks = np.random.default_rng(0).integers(0, 256, (23, 4, 4, 3), np.uint8)

@@ -12,6 +12,15 @@ jobs:
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 40
+    services:
+      qdrant:
+        image: qdrant/qdrant:v1.21.0
+        env:
+          QDRANT__TELEMETRY_DISABLED: "true"
+        ports:
+          - 127.0.0.1:6333:6333
+    env:
+      TEST_QDRANT_URL: http://127.0.0.1:6333
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -22,4 +31,5 @@ jobs:
         with:
           path: ~/.cache/huggingface
           key: models-${{ hashFiles('src/lookalike/encoders/catalogue.py') }}
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

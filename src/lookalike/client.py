@@ -1,8 +1,10 @@
 """A typed client for `lookalike serve`, with the methods and records of a local collection."""
 
+import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from queue import SimpleQueue
 from typing import Self
 
@@ -19,6 +21,8 @@ from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
 
 # Queries of a batch that are sent ahead of their answers.
 _WINDOW = 32
+# Calls are spread over all the addresses that a name resolves to.
+_OPTIONS = (*wire.MESSAGE_OPTIONS, ("grpc.lb_policy_name", "round_robin"))
 
 
 class Client:
@@ -28,6 +32,8 @@ class Client:
         address: host and port.
         collection: by default, the one that the server was started with.
         timeout: seconds that a call may take. Batches and evaluations have no limit.
+        token: the server's access token.
+        tls: True to trust the usual authorities, or the PEM file of the one to trust.
     """
 
     def __init__(
@@ -35,23 +41,30 @@ class Client:
         address: str = f"127.0.0.1:{DEFAULT_PORT}",
         collection: str = "",
         timeout: float | None = 60,
+        token: str | None = None,
+        tls: bool | str | os.PathLike[str] = False,
     ) -> None:
         self._collection, self._timeout = collection, timeout
-        self._channel = grpc.insecure_channel(address, wire.MESSAGE_OPTIONS)
+        self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
+        if tls is False:
+            self._channel = grpc.insecure_channel(address, _OPTIONS)
+        else:
+            trusted = grpc.ssl_channel_credentials(None if tls is True else Path(tls).read_bytes())
+            self._channel = grpc.secure_channel(address, trusted, _OPTIONS)
         self._stub = LookalikeServiceStub(self._channel)
 
     def search(self, query: Query, k: int = DEFAULT_HITS) -> SearchResult:
         """Rank the look-alikes of an image (a path or bytes), an `ItemId` or an `Embedding`."""
         request = wire.write_search(self._collection, query, k)
         with _translated():
-            return wire.read_result(self._stub.Search(request, self._timeout))
+            return wire.read_result(self._stub.Search(request, self._timeout, self._metadata))
 
     def search_many(
         self, queries: Iterable[Query], k: int = DEFAULT_HITS
     ) -> Iterator[SearchResult | LookalikeError]:
         """Answer in order, over one stream. A query that fails yields its error."""
         outgoing: SimpleQueue[pb.BatchSearchRequest | None] = SimpleQueue()
-        answers = self._stub.BatchSearch(iter(outgoing.get, None))
+        answers = self._stub.BatchSearch(iter(outgoing.get, None), None, self._metadata)
         # None for a query that is on its way, or the reason why it could not be sent.
         pending: deque[LookalikeError | None] = deque()
         try:
@@ -74,12 +87,14 @@ class Client:
     def embed(self, image: ImageFile) -> Embedding:
         request = pb.EmbedRequest(collection=self._collection, image=read_image(image))
         with _translated():
-            return wire.read_embedding(self._stub.Embed(request, self._timeout).embedding)
+            return wire.read_embedding(
+                self._stub.Embed(request, self._timeout, self._metadata).embedding
+            )
 
     def item(self, id: str) -> Item:
         request = pb.GetItemRequest(collection=self._collection, id=id)
         with _translated():
-            return wire.read_item(self._stub.GetItem(request, self._timeout))
+            return wire.read_item(self._stub.GetItem(request, self._timeout, self._metadata))
 
     def evaluate(
         self, query_set: QuerySet, protocol: Protocol | str = Protocol.DEFAULT
@@ -90,11 +105,15 @@ class Client:
             protocol=wire.write_protocol(Protocol(protocol)),
         )
         with _translated():
-            return wire.read_evaluation(self._stub.Evaluate(request).evaluations[0])
+            return wire.read_evaluation(
+                self._stub.Evaluate(request, None, self._metadata).evaluations[0]
+            )
 
     def collections(self) -> list[CollectionInfo]:
         with _translated():
-            response = self._stub.ListCollections(pb.ListCollectionsRequest(), self._timeout)
+            response = self._stub.ListCollections(
+                pb.ListCollectionsRequest(), self._timeout, self._metadata
+            )
         return [wire.read_info(each) for each in response.collections]
 
     def close(self) -> None:

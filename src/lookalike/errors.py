@@ -31,3 +31,15 @@ class UnavailableError(LookalikeError):
 
 class DivergedError(LookalikeError):
     """Training met a loss that is not finite."""
+
+
+class OverloadedError(LookalikeError):
+    """The server's queue is full. Try again later."""
+
+
+class DeadlineError(LookalikeError):
+    """A call's time ran out."""
+
+
+class UnauthenticatedError(LookalikeError):
+    """A call lacks the server's access token."""

@@ -1,29 +1,35 @@
-"""The format number that every stored JSON record carries."""
+"""Stored JSON records, each of which carries the format number."""
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from lookalike.errors import DamagedError, IncompatibleError
+from lookalike.files import replacing
+from lookalike.settings import describe
 
 FORMAT = 1
+_R = TypeVar("_R", bound=BaseModel)
 
 
-def stamped(record: BaseModel) -> bytes:
-    return json.dumps({"format": FORMAT, **record.model_dump(mode="json")}, indent=2).encode()
-
-
-def unstamped(path: Path) -> dict[str, Any]:
-    """Read a record, once its format is known to be one that this release reads."""
-    try:
-        fields: dict[str, Any] = json.loads(path.read_bytes())
-        number = int(fields.pop("format"))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise DamagedError(f"{path} is missing or damaged ({error}).") from error
-    if number > FORMAT:
-        raise IncompatibleError(
-            f"{path} has format {number}, and this release reads up to {FORMAT}. Upgrade Lookalike."
+def write_record(record: BaseModel, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(
+            json.dumps({"format": FORMAT, **record.model_dump(mode="json")}, indent=2)
         )
-    return fields
+
+
+def read_record(kind: type[_R], path: Path) -> _R:
+    try:
+        fields = json.loads(path.read_bytes())
+        if (number := int(fields.pop("format"))) > FORMAT:
+            raise IncompatibleError(
+                f"{path} has format {number}, and this release reads up to {FORMAT}. "
+                "Upgrade Lookalike."
+            )
+        return kind.model_validate(fields)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = describe(error) if isinstance(error, ValidationError) else error
+        raise DamagedError(f"{path} is missing or damaged ({cause}).") from error

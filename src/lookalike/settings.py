@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 import platformdirs
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lookalike.errors import InvalidInputError
@@ -25,14 +25,33 @@ class Settings(BaseSettings):
     runtime: Literal["auto", "openvino", "torch"] = "auto"
     precision: Literal["auto", "half", "full"] = "auto"
     cpus: int | None = Field(default=None, ge=1)
+    ray: str | None = None
+
+    qdrant: str | None = Field(default=None, pattern=r"^https?://[^@]+$")
+    qdrant_key: SecretStr | None = None
+    qdrant_ca: Path | None = None
+    qdrant_shards: int = Field(default=1, ge=1)
+    qdrant_replicas: int = Field(default=1, ge=1)
 
     host: str = "127.0.0.1"
     port: int = Field(default=DEFAULT_PORT, ge=0, le=65535)
+    token: SecretStr | None = None
+    tls: Path | None = None
+    metrics_port: int | None = Field(default=None, ge=0, le=65535)
+    log_calls: bool = False
+    concurrency: int = Field(default=16, ge=1)
+    queue: int = Field(default=128, ge=0)
+    connection_seconds: int | None = Field(default=None, ge=1)
 
     @field_validator("home", "cache")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().absolute()
+
+    @field_validator("qdrant")
+    @classmethod
+    def _without_last_slash(cls, url: str | None) -> str | None:
+        return url and url.rstrip("/")
 
     @classmethod
     def load(cls, **arguments: object) -> Self:

@@ -38,6 +38,9 @@ _CODES: dict[type[errors.LookalikeError], grpc.StatusCode] = {
     errors.IncompatibleError: grpc.StatusCode.FAILED_PRECONDITION,
     errors.DamagedError: grpc.StatusCode.DATA_LOSS,
     errors.UnavailableError: grpc.StatusCode.UNAVAILABLE,
+    errors.OverloadedError: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    errors.DeadlineError: grpc.StatusCode.DEADLINE_EXCEEDED,
+    errors.UnauthenticatedError: grpc.StatusCode.UNAUTHENTICATED,
     errors.LookalikeError: grpc.StatusCode.INTERNAL,
 }
 # The members of each enum, by their numbers in the API.

@@ -27,7 +27,9 @@ def test_index_on_one_cpu_reports_what_it_skipped_and_nothing_else(
         0,
         2,
     ]
-    messages = [line for line in done.stderr.splitlines() if not line.startswith(("Enc", "Pub"))]
+    messages = [
+        line for line in done.stderr.splitlines() if not line.startswith(("Encoding", "Building"))
+    ]
     assert messages == [f"Skipped cut.jpg: {failure['reason']}."]
 
 

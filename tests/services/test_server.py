@@ -1,5 +1,4 @@
 import dataclasses
-import shutil
 
 import grpc
 import pytest
@@ -14,8 +13,7 @@ from lookalike.evaluation.results import Label, QuerySet
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
 from lookalike_services.server.run import SERVICE, serving
-from lookalike_workers.indexing.job import index
-from tests.pictures import logo, named, put, saved
+from tests.pictures import logo, named, saved
 
 
 def on_port(settings, port=0):
@@ -118,11 +116,3 @@ def test_a_busy_port_is_refused(indexed, address):
     port = int(address.rpartition(":")[2])
     with pytest.raises(UnavailableError, match="busy"), on_port(indexed, port):
         pass
-
-
-def test_a_new_version_is_picked_up(settings, indexed, tmp_path):
-    shutil.copytree(indexed.home, settings.home)
-    with on_port(settings) as address, Client(address) as client:
-        index([put(tmp_path / "new", new=logo("nike", "green"))], settings)
-        result = client.search(ItemId("new.png"))
-    assert (result.version, result.hits[0].id) == ("v2", "new.png")

@@ -2,28 +2,18 @@ import shutil
 
 import pytest
 
-from lookalike import ItemId, open_collection
+from lookalike import ItemId
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import IncompatibleError, InvalidInputError, NotFoundError
 from lookalike_workers.indexing.job import index
 from tests.pictures import BRANDS, logo, named, plated, put, saved
+from tests.programs import opened
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
 
 
-def opened(settings):
-    return open_collection(**settings.model_dump(exclude={"collection"}))
-
-
 def counts(report):
     return report.added, report.updated, report.unchanged, report.total
-
-
-@pytest.fixture
-def filled(settings, indexed):
-    """A home of the test's own that holds `register`."""
-    shutil.copytree(indexed.home, settings.home)
-    return settings
 
 
 def test_one_image_is_a_collection(settings, tiny, tmp_path):

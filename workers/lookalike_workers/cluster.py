@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import shutil
+import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,20 +12,46 @@ from pathlib import Path
 
 import ray
 
+from lookalike.errors import UnavailableError
 from lookalike.settings import Settings
 
 # Blocks are small and short-lived here. Ray's default would claim 30% of the memory.
 _OBJECT_STORE_BYTES = 2**30
 # A Unix socket's path has about 100 bytes, and Ray adds 70 to its folder.
 _LONGEST_TEMP_PATH = 16
+_CONNECT_SECONDS = 10
 
 
 @contextmanager
 def ray_instance(settings: Settings) -> Iterator[None]:
-    """Use the Ray that this process is connected to, or else run a private one on loopback."""
+    """Use the Ray that this process is connected to, the settings' cluster, or a private one."""
     if ray.is_initialized():
         yield
-        return
+    else:
+        with _joined(settings.ray) if settings.ray else _private(settings):
+            yield
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    try:
+        if address != "auto":  # Ray itself would keep trying for many minutes.
+            host, _, port = address.rpartition(":")
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+        ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
+    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise UnavailableError(
+            f"Cannot join the Ray cluster at {address} ({last_line(error)}). Give its head's "
+            "HOST:PORT, from a machine that runs one of its nodes."
+        ) from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _private(settings: Settings) -> Iterator[None]:
     too_long = os.name == "posix" and len(tempfile.gettempdir()) > _LONGEST_TEMP_PATH
     folder = tempfile.mkdtemp(prefix="ray-", dir="/tmp" if too_long else None)
     if not ("RAY_AUTH_TOKEN_PATH" in os.environ or (Path.home() / ".ray/auth_token").exists()):
@@ -53,4 +80,8 @@ def last_line(error: BaseException) -> str:
 
 def cores_by_node() -> list[int]:
     nodes = (node["Resources"] for node in ray.nodes() if node["Alive"])
-    return [int(node["CPU"]) for node in nodes if node.get("CPU")]
+    if cores := [int(node["CPU"]) for node in nodes if node.get("CPU", 0) >= 1]:
+        return cores
+    raise UnavailableError(
+        "The Ray cluster has no node with a core. Wait for its workers to start."
+    )

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lookalike.evaluation.results import Evaluation, Protocol
-from lookalike_services.cli.options import CollectionName, Config, Json
+from lookalike_services.cli.options import CollectionName, Config, Json, collection_of
 from lookalike_services.cli.output import emit, note, show, show_table
 
 _COLUMNS = {
@@ -45,19 +45,16 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Measure NAR, mAP and recall for each query set."""
-    from lookalike.collections.collection import Collection
     from lookalike.evaluation.corpus import Corpus
     from lookalike.evaluation.evaluate import evaluate
     from lookalike.evaluation.exchange import read_vectors, write_rankings
     from lookalike.evaluation.labels import read_labels
-    from lookalike.settings import Settings
 
     query_sets = [read_labels(path) for path in labels]
     if vectors:
         corpus = read_vectors(vectors)
     else:
-        settings = Settings.load(collection=collection, config=config)
-        corpus = Corpus.of_version(Collection(settings.home, settings.collection).live())
+        corpus = Corpus.of_version(collection_of(collection, config).live())
     evaluations = [evaluate(corpus, query_set, protocol) for query_set in query_sets]
     if rankings:
         write_rankings(corpus, query_sets, protocol, k, rankings)

@@ -11,6 +11,7 @@ from lookalike_services.cli.options import (
     CollectionName,
     Config,
     EncoderName,
+    collection_of,
     parse_changes,
 )
 
@@ -24,16 +25,13 @@ def explain(
     config: Config = None,
 ) -> None:
     """Draw what an encoder looks at."""
-    from lookalike.collections.collection import Collection
     from lookalike.encoders.catalogue import DEFAULT, adjusted, find_encoder
     from lookalike.explain import explain
     from lookalike.images.decode import decode
     from lookalike.images.files import read_image
-    from lookalike.settings import Settings
 
-    settings = Settings.load(collection=collection, config=config)
-    found = Collection(settings.home, settings.collection)
-    own = encoder is None and (collection or found.published())
+    found = collection_of(collection, config)
+    own = encoder is None and (collection or found.exists())
     chosen = found.live().encoder if own else find_encoder(encoder or DEFAULT)
     picture = explain(decode(read_image(image)), adjusted(chosen, parse_changes(changes)))
     try:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from lookalike_services.cli.options import CollectionName, Config
+from lookalike_services.cli.options import CollectionName, Config, collection_of
 
 
 def export(
@@ -14,9 +14,6 @@ def export(
     config: Config = None,
 ) -> None:
     """Write a collection's vectors to Parquet."""
-    from lookalike.collections.collection import Collection
     from lookalike.evaluation.exchange import write_vectors
-    from lookalike.settings import Settings
 
-    settings = Settings.load(collection=collection, config=config)
-    write_vectors(Collection(settings.home, settings.collection).live(), file)
+    write_vectors(collection_of(collection, config).live(), file)

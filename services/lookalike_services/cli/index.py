@@ -13,14 +13,18 @@ from lookalike_services.cli.options import (
     Cpus,
     EncoderName,
     Json,
+    Qdrant,
+    Ray,
     RuntimeName,
     parse_changes,
 )
-from lookalike_services.cli.output import emit, note_skipped, show
+from lookalike_services.cli.output import emit, note, note_skipped, show
 
 
 def index(
-    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Folders or image files.")],
+    sources: Annotated[
+        list[str], Argument(metavar="SOURCE...", help="Folders, files, archives or s3:// URLs.")
+    ],
     collection: CollectionName = None,
     encoder: EncoderName = None,
     changes: Changes = None,
@@ -31,8 +35,16 @@ def index(
     replace: Annotated[
         bool, Option("--replace", help="Let a file take the id of another source's image.")
     ] = False,
+    restore: Annotated[bool, Option("--restore", help="Bring back removed items.")] = False,
+    prune: Annotated[bool, Option("--prune", help="Remove what has left the sources.")] = False,
+    force: Annotated[bool, Option("--force", help="Prune even most of a source.")] = False,
+    rebuild: Annotated[
+        bool, Option("--rebuild", help="Fit and load everything again from the stored features.")
+    ] = False,
     runtime: RuntimeName = None,
     cpus: Cpus = None,
+    ray: Ray = None,
+    qdrant: Qdrant = None,
     config: Config = None,
     json: Json = False,
 ) -> None:
@@ -42,7 +54,9 @@ def index(
     from lookalike_services.cli.progress import progress_bar
     from lookalike_workers.indexing import job
 
-    settings = Settings.load(collection=collection, runtime=runtime, cpus=cpus, config=config)
+    settings = Settings.load(
+        collection=collection, runtime=runtime, cpus=cpus, ray=ray, qdrant=qdrant, config=config
+    )
     with progress_bar() as progress:
         report = job.index(
             sources,
@@ -52,15 +66,21 @@ def index(
             hold_out=[read_labels(path) for path in hold_out or []],
             id_prefix=id_prefix,
             replace=replace,
+            restore=restore,
+            prune=prune,
+            force=force,
+            rebuild=rebuild,
             progress=progress,
         )
     note_skipped(report.failed)
+    if report.withheld:
+        note(f"{report.withheld:,} files stay out, as their items were removed. See --restore.")
     if json:
         emit(vars(report) | {"failed": [failure._asdict() for failure in report.failed]})
     elif report.read_any:
         show(
             f"{report.added:,} added, {report.updated:,} updated, {report.unchanged:,} unchanged, "
-            f"{len(report.failed):,} skipped. "
+            f"{report.removed:,} removed, {len(report.failed):,} skipped. "
             f"The collection {report.collection!r} ({report.version}) holds {report.total:,}."
         )
     if not report.read_any:

@@ -11,8 +11,10 @@ from lookalike_services.cli import (
     evaluate,
     explain,
     export,
+    fetch,
     index,
     reproduce,
+    retrain,
     search,
     serve,
     train,
@@ -32,9 +34,11 @@ for command in (
     search.search,
     evaluate.evaluate,
     train.train,
+    retrain.retrain,
     serve.serve,
     explain.explain,
     export.export,
+    fetch.fetch,
 ):
     app.command()(command)
 app.add_typer(collections.app, name="collections")

@@ -1,11 +1,14 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from lookalike.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from lookalike.collections.collection import Collection
 
 CollectionName = Annotated[
     str | None,
@@ -33,7 +36,20 @@ Workers = Annotated[
     Option(metavar="N", help="Training workers.  [default: one a GPU, or else one a node]"),
 ]
 Preset = Annotated[str, Option(metavar="paper|marks|tiny", help="The recipe.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Ray cluster.  [default: a private local one]")
+]
+Qdrant = Annotated[
+    str | None, Option(metavar="URL", help="A Qdrant server.  [default: the collection's store]")
+]
 Epochs = Annotated[int | None, Option(metavar="N", help="[default: the preset's]")]
+
+
+def collection_of(name: str | None, config: Path | None) -> "Collection":
+    from lookalike.collections.collection import Collection
+    from lookalike.settings import Settings
+
+    return Collection(Settings.load(collection=name, config=config))
 
 
 def parse_changes(changes: list[str] | None, **more: object) -> dict[str, object]:

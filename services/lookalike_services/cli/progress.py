@@ -4,9 +4,8 @@ import io
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
-from datetime import io
+from datetime import timedelta
 
-import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
@@ -51,7 +50,7 @@ def progress_bar() -> Iterator[Progress]:
 
 def _pace(done: int, total: int | None, speed: float | None) -> str:
     if total is None:
-        return ""
+        return f"{done:,}" if done else ""
     if not speed:
         return f"{done:,}/{total:,}"
     left = timedelta(seconds=round((total - done) / speed))

@@ -12,6 +12,7 @@ from lookalike_services.cli.options import (
     Epochs,
     Json,
     Preset,
+    Ray,
     Workers,
     parse_changes,
 )
@@ -37,6 +38,7 @@ def eca(
     epochs: Epochs = None,
     changes: Changes = None,
     cpus: Cpus = None,
+    ray: Ray = None,
     config: Config = None,
     json: Json = False,
 ) -> None:
@@ -46,7 +48,7 @@ def eca(
     from lookalike_workers.papers.attention import rerun
 
     settings, wanted = (
-        Settings.load(cpus=cpus, config=config),
+        Settings.load(cpus=cpus, ray=ray, config=config),
         parse_changes(changes, epochs=epochs),
     )
     with progress_bar() as progress:
@@ -60,6 +62,7 @@ def global_local(
     out: Out,
     changes: Changes = None,
     cpus: Cpus = None,
+    ray: Ray = None,
     config: Config = None,
     json: Json = False,
 ) -> None:
@@ -68,7 +71,7 @@ def global_local(
     from lookalike_services.cli.progress import progress_bar
     from lookalike_workers.papers.patterns import rerun
 
-    settings = Settings.load(cpus=cpus, config=config)
+    settings = Settings.load(cpus=cpus, ray=ray, config=config)
     for folder in folders:
         with progress_bar() as progress:
             tables = rerun(folder, out.absolute(), settings, progress, parse_changes(changes))

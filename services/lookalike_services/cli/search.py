@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.limits import DEFAULT_HITS
-from lookalike_services.cli.options import CollectionName, Config, Json, RuntimeName
+from lookalike_services.cli.options import CollectionName, Config, Json, Qdrant, RuntimeName
 from lookalike_services.cli.output import complain, emit, show, show_table
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ def search(
     k: Annotated[int, Option("-k", metavar="N", help="Hits for each query.")] = DEFAULT_HITS,
     collection: CollectionName = None,
     runtime: RuntimeName = None,
+    qdrant: Qdrant = None,
     config: Config = None,
     json: Json = False,
 ) -> None:
@@ -36,7 +37,7 @@ def search(
     if not queries:
         raise InvalidInputError("Give an image file, or the --id of a stored item.")
     failed = False
-    with open_collection(collection, runtime=runtime, config=config) as searcher:
+    with open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as searcher:
         for name, outcome in zip(names, searcher.search_many(queries, k), strict=True):
             if isinstance(outcome, LookalikeError):
                 failed = True

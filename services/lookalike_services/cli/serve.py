@@ -2,13 +2,14 @@
 
 import signal
 import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from lookalike.limits import DEFAULT_PORT
-from lookalike_services.cli.options import CollectionName, Config, Cpus, RuntimeName
-from lookalike_services.cli.output import note
+from lookalike_services.cli.options import CollectionName, Config, Cpus, Qdrant, RuntimeName
 
 
 def serve(
@@ -16,8 +17,13 @@ def serve(
     port: Annotated[
         int | None, Option(metavar="P", help=f"0 picks a free one.  [default: {DEFAULT_PORT}]")
     ] = None,
+    tls: Annotated[
+        Path | None, Option(metavar="PEM", help="A file with the key and certificate.")
+    ] = None,
+    metrics_port: Annotated[int | None, Option(metavar="P", help="For Prometheus.")] = None,
     collection: CollectionName = None,
     runtime: RuntimeName = None,
+    qdrant: Qdrant = None,
     cpus: Cpus = None,
     config: Config = None,
 ) -> None:
@@ -26,12 +32,18 @@ def serve(
     from lookalike_services.server.run import serving
 
     settings = Settings.load(
-        host=host, port=port, collection=collection, runtime=runtime, cpus=cpus, config=config
+        host=host,
+        port=port,
+        collection=collection,
+        runtime=runtime,
+        qdrant=qdrant,
+        tls=tls,
+        metrics_port=metrics_port,
+        cpus=cpus,
+        config=config,
     )
-    with serving(settings) as address:
-        stop = threading.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stop.set())
-        note(f"Serving gRPC on {address}")
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    with serving(settings), suppress(KeyboardInterrupt):
         while not stop.wait(1):  # Windows delivers no signal to a wait without a timeout.
             pass

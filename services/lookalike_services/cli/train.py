@@ -12,6 +12,7 @@ from lookalike_services.cli.options import (
     Epochs,
     Json,
     Preset,
+    Ray,
     Workers,
     parse_changes,
 )
@@ -19,7 +20,7 @@ from lookalike_services.cli.output import emit, note_skipped, show
 
 
 def train(
-    sources: Annotated[list[Path], Argument(metavar="SOURCE...", help="Folders or data sets.")],
+    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="As for index.")],
     preset: Preset,
     out: Annotated[Path, Option(metavar="FOLDER", help="Becomes the encoder folder.")],
     workers: Workers = None,
@@ -31,6 +32,7 @@ def train(
     ] = None,
     restart: Annotated[bool, Option("--restart", help="Discard the run in FOLDER.")] = False,
     cpus: Cpus = None,
+    ray: Ray = None,
     config: Config = None,
     json: Json = False,
 ) -> None:
@@ -40,7 +42,7 @@ def train(
     from lookalike.training.recipe import find_recipe
     from lookalike_services.cli.progress import progress_bar
 
-    settings = Settings.load(cpus=cpus, config=config)
+    settings = Settings.load(cpus=cpus, ray=ray, config=config)
     recipe = find_recipe(preset, parse_changes(changes, epochs=epochs))
     query_sets = [read_labels(path) for path in labels or []]
     with progress_bar() as progress:

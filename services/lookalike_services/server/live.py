@@ -1,23 +1,77 @@
 """Keeping each collection's live version open."""
 
 import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
 
-from lookalike.collections.collection import Collection
+from lookalike.collections.collection import Collection, State
 from lookalike.search.searcher import Searcher
 from lookalike.settings import Settings
+from lookalike_services.server.telemetry import log_event
+
+# Calls wait this long after a switch for the new version. From then on the old one answers.
+_PATIENCE_SECONDS = 1
+_RETRY_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class _Opening:
+    state: State
+    began: float
+    searcher: Future[Searcher]
+    before: Searcher | None
+
+    def succeeded(self) -> bool:
+        return self.searcher.done() and self.searcher.exception() is None
+
+    def should_retry(self) -> bool:
+        due = self.before is None or time.monotonic() > self.began + _RETRY_SECONDS
+        return due and self.searcher.done() and not self.succeeded()
 
 
 class LiveCollections:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._open: dict[str, Searcher] = {}
-        self._opening = threading.Lock()
+        self._openings: dict[str, _Opening] = {}
+        self._lock = threading.Lock()
+        self._opener = ThreadPoolExecutor(2)
 
     def __getitem__(self, name: str) -> Searcher:
         """A call keeps the searcher that it got, so its answer comes from one version."""
-        collection = Collection(self.settings.home, name or self.settings.collection)
-        with self._opening:
-            searcher = self._open.get(collection.name)
-            if searcher is None or searcher.version.folder != collection.live_folder():
-                searcher = self._open[collection.name] = Searcher(collection, self.settings)
-            return searcher
+        opening = self._current(Collection(self.settings, name))
+        if opening.before is not None:
+            wait([opening.searcher], max(0, opening.began + _PATIENCE_SECONDS - time.monotonic()))
+            if not opening.succeeded():
+                return opening.before
+        return opening.searcher.result()
+
+    def _current(self, collection: Collection) -> _Opening:
+        with self._lock:
+            state, opening = collection.state(), self._openings.pop(collection.name, None)
+            if not state.versions:
+                raise collection.not_found()
+            if opening and opening.state.identity != state.identity:
+                opening = None
+            if opening and opening.before and opening.succeeded():
+                opening = replace(opening, before=None)  # Which frees the old version.
+            if opening is None or opening.state != state or opening.should_retry():
+                before = opening and (
+                    opening.searcher.result() if opening.succeeded() else opening.before
+                )
+                opening = _Opening(
+                    state, time.monotonic(), self._opener.submit(_warm, collection), before
+                )
+            self._openings[collection.name] = opening
+            return opening
+
+
+def _warm(collection: Collection) -> Searcher:
+    try:
+        searcher = Searcher(collection)
+        searcher.warm_up()
+    except Exception as error:
+        log_event("cannot open", collection=collection.name, error=str(error))
+        raise
+    log_event("opened", collection=collection.name, version=searcher.version.manifest.version)
+    return searcher

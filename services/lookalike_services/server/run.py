@@ -1,11 +1,14 @@
 """Starting and stopping the server."""
 
 import ipaddress
+import ssl
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import grpc
+import prometheus_client
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
@@ -14,53 +17,103 @@ from lookalike.errors import InvalidInputError, UnavailableError
 from lookalike.settings import Settings
 from lookalike.v1 import lookalike_pb2, lookalike_pb2_grpc
 from lookalike.wire import MESSAGE_OPTIONS
+from lookalike_services.server.guard import Guard
 from lookalike_services.server.live import LiveCollections
 from lookalike_services.server.servicer import Servicer
+from lookalike_services.server.telemetry import log_event
 
 SERVICE = lookalike_pb2.DESCRIPTOR.services_by_name["LookalikeService"].full_name
-_THREADS = 32
-_GRACE_SECONDS = 20
+# Beyond the gates' capacity: for probes, and the calls that are being refused.
+_SPARE_THREADS = 256
+_GRACE_SECONDS = 25
 
 
 @contextmanager
 def serving(settings: Settings) -> Iterator[str]:
-    """Serve while the block runs, and yield the address. Calls under way are finished."""
-    _refuse_open_address(settings.host)
+    """Serve while the block runs, and yield the address. Calls under way are then finished."""
+    if not settings.token and not _is_loopback(settings.host):
+        raise InvalidInputError(
+            f"{settings.host} is no loopback address, so it needs an access token. "
+            "Set LOOKALIKE_TOKEN."
+        )
+    live, status = LiveCollections(settings), health.HealthServicer()
+    server = _server(Servicer(live), status, settings)
+    address = _bind(server, settings)
+    with ExitStack() as stack:
+        metrics = _serve_metrics(settings, stack)
+        if Collection(settings).exists():
+            live[settings.collection]  # Nothing answers, probes included, until a query has.
+        status.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
+        server.start()
+        log_event("serving", address=address, tls=bool(settings.tls), metrics_port=metrics)
+        try:
+            yield address
+        finally:
+            log_event("draining")
+            status.enter_graceful_shutdown()
+            server.stop(_GRACE_SECONDS).wait()
+
+
+def _server(servicer: Servicer, status: health.HealthServicer, settings: Settings) -> grpc.Server:
     # With port reuse on, a second server would silently share a busy port.
     options = [*MESSAGE_OPTIONS, ("grpc.so_reuseport", 0)]
-    server = grpc.server(ThreadPoolExecutor(_THREADS), options=options)
-    address = _bind(server, settings)
-    live, status = LiveCollections(settings), health.HealthServicer()
-    lookalike_pb2_grpc.add_LookalikeServiceServicer_to_server(Servicer(live), server)
-    health_pb2_grpc.add_HealthServicer_to_server(status, server)
-    reflection.enable_server_reflection(
-        [SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME], server
+    if settings.connection_seconds:
+        options.append(("grpc.max_connection_age_ms", 1000 * settings.connection_seconds))
+    threads = servicer.capacity + _SPARE_THREADS
+    server = grpc.server(
+        ThreadPoolExecutor(threads),
+        interceptors=[Guard(settings)],
+        options=options,
+        maximum_concurrent_rpcs=threads,
     )
-    if Collection(settings.home, settings.collection).published():
-        live[settings.collection].warm_up()
-    status.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
-    server.start()
-    try:
-        yield address
-    finally:
-        status.enter_graceful_shutdown()
-        server.stop(_GRACE_SECONDS).wait()
+    lookalike_pb2_grpc.add_LookalikeServiceServicer_to_server(servicer, server)
+    health_pb2_grpc.add_HealthServicer_to_server(status, server)
+    names = SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME
+    reflection.enable_server_reflection(names, server)
+    return server
 
 
-def _refuse_open_address(host: str) -> None:
+def _is_loopback(host: str) -> bool:
     try:
-        loopback = host == "localhost" or ipaddress.ip_address(host).is_loopback
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
-        loopback = False
-    if not loopback:
-        raise InvalidInputError(f"The server listens on loopback only, and {host} is not.")
+        return False
 
 
 def _bind(server: grpc.Server, settings: Settings) -> str:
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    wanted = f"{host}:{settings.port}"
     try:
-        return f"{host}:{server.add_insecure_port(f'{host}:{settings.port}')}"
+        if settings.tls:
+            return f"{host}:{server.add_secure_port(wanted, _credentials(settings.tls))}"
+        return f"{host}:{server.add_insecure_port(wanted)}"
     except RuntimeError as error:
         raise UnavailableError(
-            f"Cannot listen on {host}:{settings.port}: the port is busy. Pick another with --port."
+            f"Cannot listen on {wanted}: the port is busy. Pick another with --port."
         ) from error
+
+
+def _credentials(path: Path) -> grpc.ServerCredentials:
+    """From one PEM file with key and chain, or a folder laid out as a Kubernetes TLS secret."""
+    key, chain = (path / "tls.key", path / "tls.crt") if path.is_dir() else (path, path)
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(chain, key, password=b"")
+    except OSError as error:  # gRPC would only fail to bind.
+        raise InvalidInputError(
+            f"{path} holds no matching PEM key and certificate ({error})."
+        ) from error
+    return grpc.ssl_server_credentials([(key.read_bytes(), chain.read_bytes())])
+
+
+def _serve_metrics(settings: Settings, stack: ExitStack) -> int | None:
+    if settings.metrics_port is None:
+        return None
+    try:
+        http, _ = prometheus_client.start_http_server(settings.metrics_port, settings.host)
+    except OSError as error:
+        raise UnavailableError(
+            f"Cannot serve metrics on port {settings.metrics_port}: {error}"
+        ) from error
+    stack.callback(http.server_close)
+    stack.callback(http.shutdown)
+    return http.server_port

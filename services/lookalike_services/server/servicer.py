@@ -3,79 +3,90 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import grpc
+from grpc import ServicerContext
 
 from lookalike import wire
 from lookalike.collections.collection import Collection
-from lookalike.errors import InvalidInputError, LookalikeError
+from lookalike.errors import DeadlineError, InvalidInputError, LookalikeError
 from lookalike.limits import DEFAULT_HITS
+from lookalike.search.searcher import Searcher
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceServicer
+from lookalike_services.server.gate import Gate
 from lookalike_services.server.live import LiveCollections
+from lookalike_services.server.streams import in_order
 
-# A status message travels in a header, and clients drop those past 8 KB.
-_LONGEST_MESSAGE = 600
+_WAITING_EVALUATIONS = 4
+_STREAMS = 64
+# The queries of one stream that run at once, and so can share a batch of the network.
+_AHEAD = 8
 
 
 class Servicer(LookalikeServiceServicer):
+    """Evaluations take turns at a gate of their own, so that no search waits behind one."""
+
     def __init__(self, live: LiveCollections) -> None:
         self._live = live
+        self._queries = Gate("query", live.settings.concurrency, live.settings.queue)
+        self._evaluations = Gate("evaluation", 1, _WAITING_EVALUATIONS)
+        self._streams = Gate("stream", _STREAMS, 0)
+        self._ahead = min(_AHEAD, live.settings.concurrency)
+        self.capacity = sum(g.capacity for g in (self._queries, self._evaluations, self._streams))
 
-    def Search(self, request: pb.SearchRequest, context: grpc.ServicerContext) -> pb.SearchResponse:
-        with _aborting(context):
-            return self._search(request)
+    def Search(self, request: pb.SearchRequest, context: ServicerContext) -> pb.SearchResponse:
+        k = request.k if request.HasField("k") else DEFAULT_HITS
+        with self._admitted(self._queries, request.collection, context) as searcher:
+            return wire.write_result(searcher.search(wire.read_query(request), k))
 
     def BatchSearch(
-        self, request_iterator: Iterator[pb.BatchSearchRequest], context: grpc.ServicerContext
+        self, request_iterator: Iterator[pb.BatchSearchRequest], context: ServicerContext
     ) -> Iterator[pb.BatchSearchResponse]:
-        for request in request_iterator:
+        def answer(request: pb.BatchSearchRequest) -> pb.BatchSearchResponse:
             try:
-                yield pb.BatchSearchResponse(result=self._search(request.search))
+                return pb.BatchSearchResponse(result=self.Search(request.search, context))
             except LookalikeError as error:
                 failure = pb.Failure(code=wire.status_code(error).name, message=str(error))
-                yield pb.BatchSearchResponse(error=failure)
+                return pb.BatchSearchResponse(error=failure)
 
-    def Embed(self, request: pb.EmbedRequest, context: grpc.ServicerContext) -> pb.EmbedResponse:
-        with _aborting(context):
-            searcher = self._live[request.collection]
+        with self._streams.turn(None):
+            yield from in_order(answer, request_iterator, self._ahead)
+
+    def Embed(self, request: pb.EmbedRequest, context: ServicerContext) -> pb.EmbedResponse:
+        with self._admitted(self._queries, request.collection, context) as searcher:
             embedding = wire.write_embedding(searcher.embed(request.image))
             return pb.EmbedResponse(version=searcher.version.manifest.version, embedding=embedding)
 
-    def GetItem(
-        self, request: pb.GetItemRequest, context: grpc.ServicerContext
-    ) -> pb.GetItemResponse:
-        with _aborting(context):
-            return wire.write_item(self._live[request.collection].item(request.id))
+    def GetItem(self, request: pb.GetItemRequest, context: ServicerContext) -> pb.GetItemResponse:
+        with self._admitted(self._queries, request.collection, context) as searcher:
+            return wire.write_item(searcher.item(request.id))
 
     def ListCollections(
-        self, request: pb.ListCollectionsRequest, context: grpc.ServicerContext
+        self, request: pb.ListCollectionsRequest, context: ServicerContext
     ) -> pb.ListCollectionsResponse:
-        with _aborting(context):
-            infos = [each.info() for each in Collection.all(self._live.settings.home)]
-            return pb.ListCollectionsResponse(collections=map(wire.write_info, infos))
+        infos = Collection.describe_all(self._live.settings)
+        return pb.ListCollectionsResponse(collections=map(wire.write_info, infos))
 
     def Evaluate(
-        self, request: pb.EvaluateRequest, context: grpc.ServicerContext
+        self, request: pb.EvaluateRequest, context: ServicerContext
     ) -> pb.EvaluateResponse:
-        with _aborting(context):
-            if not request.query_sets:
-                raise InvalidInputError("An evaluation needs at least one query set.")
-            searcher, protocol = (
-                self._live[request.collection],
-                wire.read_protocol(request.protocol),
-            )
-            query_sets = map(wire.read_query_set, request.query_sets)
-            evaluations = [searcher.evaluate(query_set, protocol) for query_set in query_sets]
-            return pb.EvaluateResponse(evaluations=map(wire.write_evaluation, evaluations))
+        if not request.query_sets:
+            raise InvalidInputError("An evaluation needs at least one query set.")
+        protocol, response = wire.read_protocol(request.protocol), pb.EvaluateResponse()
+        with self._admitted(self._evaluations, request.collection, context) as searcher:
+            for query_set in map(wire.read_query_set, request.query_sets):
+                result = searcher.evaluate(query_set, protocol, lambda: _check_wanted(context))
+                response.evaluations.append(wire.write_evaluation(result))
+        return response
 
-    def _search(self, request: pb.SearchRequest) -> pb.SearchResponse:
-        k = request.k if request.HasField("k") else DEFAULT_HITS
-        return wire.write_result(self._live[request.collection].search(wire.read_query(request), k))
+    @contextmanager
+    def _admitted(
+        self, gate: Gate, collection: str, context: ServicerContext
+    ) -> Iterator[Searcher]:
+        with gate.turn(context.time_remaining()):
+            _check_wanted(context)
+            yield self._live[collection]
 
 
-@contextmanager
-def _aborting(context: grpc.ServicerContext) -> Iterator[None]:
-    try:
-        yield
-    except LookalikeError as error:
-        context.abort(wire.status_code(error), str(error)[:_LONGEST_MESSAGE])
+def _check_wanted(context: ServicerContext) -> None:
+    if not context.is_active():
+        raise DeadlineError("The caller has stopped waiting.")

@@ -1,61 +1,98 @@
-"""A collection's folder: which version is live, and the atomic switch to the next."""
+"""A collection's folder: which version is live, and the atomic switch to another."""
 
 import logging
 import re
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field
 
+from lookalike.collections.sweep import sweep_features, sweep_versions
 from lookalike.collections.thumbnails import Thumbnails
 from lookalike.collections.version import Manifest, Version
-from lookalike.errors import DamagedError, InvalidInputError, NotFoundError
-from lookalike.files import replacing, sync
+from lookalike.encoders.encoder import Encoder
+from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError
+from lookalike.files import sync
+from lookalike.formats import read_record, write_record
 from lookalike.records import CollectionInfo
+from lookalike.settings import Settings
+
+if TYPE_CHECKING:
+    from lookalike.collections.shards import Shards
 
 _log = logging.getLogger(__name__)
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9])?")
-_VERSION = re.compile(r"v\d+")
+_STATE = "collection.json"
 # The live version and the one before it.
 _VERSIONS_KEPT = 2
 
 
+class State(BaseModel, frozen=True):
+    """Replacing this record is the switch.
+
+    Attributes:
+        identity: tells this collection from an earlier one of the same name.
+        versions: those that are kept, the live one first.
+        published: how many there have been, so that no name is used twice.
+    """
+
+    identity: str = Field(default_factory=lambda: uuid.uuid4().hex)
+    versions: tuple[Annotated[str, Field(pattern=r"^v\d+$")], ...] = ()
+    published: int = 0
+
+
 class Collection:
-    def __init__(self, home: Path, name: str) -> None:
-        if not _NAME.fullmatch(name):
+    def __init__(self, settings: Settings, name: str | None = None) -> None:
+        self.settings, self.name = settings, name or settings.collection
+        if not _NAME.fullmatch(self.name):
             raise InvalidInputError(
-                f"{name!r} is no collection name. Use up to 64 letters, digits, '_', '.' and '-', "
-                "with a letter or digit at each end."
+                f"{self.name!r} is no collection name. Use up to 64 letters, digits, '_', '.' and "
+                "'-', with a letter or digit at each end."
             )
-        self.home, self.name = home, name
-        self.folder = home / "collections" / name
+        self.folder = settings.home / "collections" / self.name
         self.thumbnails = Thumbnails(self.folder / "thumbnails.sqlite")
-        self._versions = self.folder / "versions"
-        # The names of the kept versions, newest first. Replacing this file is the switch.
-        self._published = self.folder / "published.txt"
 
     @classmethod
-    def all(cls, home: Path) -> list["Collection"]:
-        return [cls(home, p.parent.name) for p in sorted(home.glob("collections/*/published.txt"))]
+    def all(cls, settings: Settings) -> list["Collection"]:
+        states = sorted(settings.home.glob(f"collections/*/{_STATE}"))
+        return [cls(settings, p.parent.name) for p in states if _NAME.fullmatch(p.parent.name)]
 
-    def published(self) -> list[str]:
-        try:
-            names = self._published.read_text("ascii", "replace").split()
-        except FileNotFoundError:
-            return []
-        if not names or not all(map(_VERSION.fullmatch, names)):
-            raise DamagedError(
-                f"{self._published} is damaged. It should name the newest folder in versions/."
-            )
-        return names
+    @classmethod
+    def describe_all(cls, settings: Settings) -> Iterator[CollectionInfo]:
+        """One that cannot be read is logged, and hides no other."""
+        for collection in cls.all(settings):
+            try:
+                yield collection.info()
+            except LookalikeError as error:
+                _log.warning("%s", error)
+
+    def state(self) -> State:
+        return read_record(State, self.folder / _STATE) if self.exists() else State()
+
+    def exists(self) -> bool:
+        return (self.folder / _STATE).exists()
+
+    def version_folder(self, version: str) -> Path:
+        return self.folder / "versions" / version
+
+    def shards(self, encoder: Encoder) -> "Shards":
+        from lookalike.collections.shards import Shards  # A search should not wait for pyarrow.
+
+        return Shards(self.folder / "features" / encoder.record.features_key)
 
     def live_folder(self) -> Path:
-        if published := self.published():
-            return self._versions / published[0]
-        others = ", ".join(collection.name for collection in self.all(self.home))
-        raise NotFoundError(
+        for version in self.state().versions:
+            return self.version_folder(version)
+        raise self.not_found()
+
+    def not_found(self) -> NotFoundError:
+        others = ", ".join(collection.name for collection in self.all(self.settings))
+        return NotFoundError(
             f"There is no collection {self.name!r}. "
             + (f"There are: {others}." if others else "Make it with `lookalike index FOLDER`.")
         )
@@ -66,45 +103,57 @@ class Collection:
     def info(self) -> CollectionInfo:
         return Manifest.load(self.live_folder()).info(self.name)
 
-    def features_folder(self, key: str) -> Path:
-        return self.folder / "features" / key
+    def lock(self, purpose: str) -> FileLock:
+        """It lies outside the folder, so that deleting the collection leaves it in force."""
+        return FileLock(self.settings.home / "locks" / f"{self.name}.{purpose}")
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Wait until no other process changes this collection, and keep them out."""
-        lock = FileLock(self.folder / "write.lock")
+        lock = self.lock("write")
         try:
-            lock.acquire(blocking=False)
+            held = lock.acquire(blocking=False)
         except Timeout:
             _log.info("Waiting for another run on the collection %r to end.", self.name)
-            lock.acquire()
-        try:
+            held = lock.acquire()
+        with held:
             yield
-        finally:
-            lock.release()
 
     @contextmanager
     def drafting(self) -> Iterator[Path]:
         """Yield the next version's folder, and remove it again unless it is published by then."""
-        numbers = [int(name[1:]) for name in self.published()]
-        folder = self._versions / f"v{max(numbers, default=0) + 1}"
+        self._sweep_versions()
+        folder = self.version_folder(f"v{self.state().published + 1}")
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         try:
             yield folder
         finally:
-            self._sweep()
+            self._sweep_versions()
 
     def publish(self, folder: Path) -> None:
         for path in folder.rglob("*"):
             if path.is_file():
                 sync(path)
-        with replacing(self._published) as scratch:
-            scratch.write_text("\n".join([folder.name, *self.published()][:_VERSIONS_KEPT]))
+        state = self.state()
+        versions = (folder.name, *state.versions)[:_VERSIONS_KEPT]
+        self._switch(versions=versions, published=state.published + 1)
+        sweep_features(self.folder, self._kept())
 
-    def _sweep(self) -> None:
-        for folder in set(self._versions.iterdir()) - {
-            self._versions / n for n in self.published()
-        }:
-            # Windows refuses while a server has the files open. The next sweep gets them.
-            shutil.rmtree(folder, ignore_errors=True)
+    def step_back(self) -> None:
+        """The dropped version's files stay until the next write, for calls that still use it."""
+        self._switch(versions=self.state().versions[1:])
+
+    def delete(self) -> None:
+        (self.folder / _STATE).unlink(missing_ok=True)
+        self._sweep_versions()
+        shutil.rmtree(self.folder)
+
+    def _switch(self, **changes: object) -> None:
+        write_record(self.state().model_copy(update=changes), self.folder / _STATE)
+
+    def _kept(self) -> set[Path]:
+        return set(map(self.version_folder, self.state().versions))
+
+    def _sweep_versions(self) -> None:
+        sweep_versions(self.folder, self._kept(), self.settings)

@@ -1,14 +1,15 @@
 """A version's items, in SQLite so that they can be fetched one at a time."""
 
+import functools
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lookalike.errors import DamagedError
-from lookalike.sources import spellings
+from lookalike.sources.files import spellings
 
 _SCHEMA = """
 CREATE TABLE images (number INTEGER PRIMARY KEY, digest BLOB NOT NULL);
@@ -16,9 +17,11 @@ CREATE TABLE items (
     id TEXT PRIMARY KEY,
     image INTEGER NOT NULL,
     source BLOB NOT NULL,
-    path BLOB NOT NULL,
+    location BLOB NOT NULL,
+    stamp TEXT NOT NULL,
     held_out INTEGER NOT NULL
 ) WITHOUT ROWID;
+CREATE TABLE withdrawn (id TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 _INDEXES = """
 CREATE UNIQUE INDEX images_by_digest ON images (digest);
@@ -35,21 +38,25 @@ class Entry(NamedTuple):
     id: str
     digest: bytes
     source: str
-    path: str
+    location: str
+    stamp: str = ""
     held_out: bool = False
 
 
-def write_items(path: Path, digests: Sequence[bytes], entries: Iterable[Entry]) -> None:
+def write_items(
+    path: Path, digests: Sequence[bytes], entries: Iterable[Entry], withdrawn: Iterable[str]
+) -> None:
     """`digests` lists the version's images in the order of their vectors."""
     numbers = {digest: number for number, digest in enumerate(digests)}
     rows = (
-        (e.id, numbers[e.digest], pack_path(e.source), pack_path(e.path), e.held_out)
+        (e.id, numbers[e.digest], pack_path(e.source), pack_path(e.location), e.stamp, e.held_out)
         for e in sorted(entries)
     )
     with closing(sqlite3.connect(path)) as database:
         database.executescript("PRAGMA journal_mode = OFF;" + _SCHEMA)
         database.executemany("INSERT INTO images VALUES (?, ?)", enumerate(digests))
-        database.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?)", rows)
+        database.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", rows)
+        database.executemany("INSERT INTO withdrawn VALUES (?)", zip(withdrawn))
         database.executescript(_INDEXES)
 
 
@@ -73,7 +80,8 @@ class Items:
         return [id for (id,) in self._select(query, image, limit)]
 
     def image_with(self, digest: bytes) -> int | None:
-        found = self._select("SELECT number FROM images WHERE digest = ?", digest)
+        query = "SELECT number FROM images JOIN items ON image = number WHERE digest = ? LIMIT 1"
+        found = self._select(query, digest)
         return int(found[0][0]) if found else None
 
     def digest(self, image: int) -> bytes:
@@ -82,10 +90,17 @@ class Items:
     def digests(self) -> list[bytes]:
         return [digest for (digest,) in self._select("SELECT digest FROM images ORDER BY number")]
 
-    def entries(self) -> Iterator[Entry]:
-        query = "SELECT id, digest, source, path, held_out FROM items JOIN images ON image = number"
-        for id, digest, source, path, held_out in self._select(query):
-            yield Entry(id, digest, unpack_path(source), unpack_path(path), bool(held_out))
+    def entries(self) -> dict[str, Entry]:
+        columns = "id, digest, source, location, stamp, held_out"
+        rows = self._select(f"SELECT {columns} FROM items JOIN images ON image = number")
+        sources = functools.cache(unpack_path)  # A million items share a few.
+        return {
+            id: Entry(id, digest, sources(source), unpack_path(location), stamp, bool(held_out))
+            for id, digest, source, location, stamp, held_out in rows
+        }
+
+    def withdrawn(self) -> set[str]:
+        return {id for (id,) in self._select("SELECT id FROM withdrawn")}
 
     def images(self) -> list[tuple[str, int]]:
         """Every id, with its image."""

@@ -79,11 +79,18 @@ class Shards:
         """Yield each wanted image once, a shard at a time."""
         missing = set(wanted)
         for path in self._paths():
+            if not missing:
+                break
             held = _read(path, ["digest"])["digest"].to_pylist()
             rows = {digest: row for row, digest in enumerate(held) if digest in missing}
             if rows:
                 missing.difference_update(rows)
                 yield Features.of(_read(path, SCHEMA.names).take(list(rows.values())))
+        if missing:
+            raise DamagedError(
+                f"{self.folder} lacks the features of {len(missing):,} images. Index the sources "
+                "again, which encodes them."
+            )
 
     def _paths(self) -> list[Path]:
         return sorted(self.folder.glob("*.parquet"))

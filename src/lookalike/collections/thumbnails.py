@@ -17,6 +17,7 @@ class Thumbnails:
     path: Path
 
     def add(self, thumbnails: Iterable[tuple[bytes, bytes]]) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as database, database:
             database.execute(_SCHEMA)
             database.executemany("INSERT OR IGNORE INTO thumbnails VALUES (?, ?)", thumbnails)

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from safetensors import SafetensorError
 
 from lookalike.arrays import Floats
@@ -13,11 +13,10 @@ from lookalike.collections.items import Items
 from lookalike.collections.view_table import to_views
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import DamagedError, NotFoundError
-from lookalike.formats import unstamped
+from lookalike.formats import read_record
 from lookalike.projection import Projection
 from lookalike.records import CollectionInfo, Embedding
 from lookalike.search.gallery import Gallery
-from lookalike.settings import describe
 
 MANIFEST = "manifest.json"
 ENCODER = "encoder"
@@ -27,7 +26,6 @@ VIEWS = "views.npy"
 OFFSETS = "offsets.npy"
 COPIES = "copies.npy"
 ITEMS = "items.sqlite"
-QDRANT = "qdrant"
 
 # The vectors are a bare array, which can be appended to.
 VECTOR = np.dtype("<f2")
@@ -48,10 +46,7 @@ class Manifest(BaseModel):
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
-        try:
-            return cls.model_validate(unstamped(folder / MANIFEST))
-        except ValidationError as error:
-            raise DamagedError(f"{folder / MANIFEST} is damaged ({describe(error)}).") from error
+        return read_record(cls, folder / MANIFEST)
 
     def info(self, collection: str) -> CollectionInfo:
         return CollectionInfo(name=collection, **self.model_dump(exclude={"fitted_on"}))
@@ -63,7 +58,7 @@ class Version:
     Attributes:
         gallery: each image's projected and weighted vectors, in half precision.
         views: what each of those vectors shows.
-        copies: how many items each image has.
+        copies: how many items each image has. One with none is dead, and is never a hit.
     """
 
     def __init__(self, folder: Path) -> None:

@@ -1,14 +1,17 @@
 """Finding the labels of a folder."""
 
 import dataclasses
+from collections.abc import Iterable
 from pathlib import Path
 
 from lookalike.datasets.layouts import LAYOUTS
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import Label, QuerySet, Split
-from lookalike.sources import SourceFile, scan
+from lookalike.sources.files import SourceFile
+from lookalike.sources.folders import scan_folder
 
 SPLITS = {"train": Split.TRAIN, "val": Split.TRAIN, "valid": Split.TRAIN, "test": Split.TEST}
+_TELLTALES = {"new_queryset_allinone", "cars_test", *(layout.folder for layout in LAYOUTS)}
 
 
 def read_folder(folder: Path) -> QuerySet:
@@ -26,6 +29,16 @@ def reserved_for_testing(source: Path) -> list[Label]:
     """What a data set keeps from training: its test split or, if it has none, its queries."""
     labelled = _published(source) or (_by_subfolder(source) if _is_split(source) else None)
     return [x for x in labelled.labels if x.split is not Split.TRAIN] if labelled else []
+
+
+def refuse_packed_data_set(source: str, ids: Iterable[str]) -> None:
+    """Only in a folder can the lists be read that keep its test images from training."""
+    folders = {part for id in ids for part in id.split("/")[:-1]}
+    if telltale := folders & _TELLTALES:
+        raise InvalidInputError(
+            f"{source} holds {min(telltale)}/, so it is a data set with images for testing. "
+            "Unpack it into a folder, so that those can be left out."
+        )
 
 
 def _published(folder: Path) -> QuerySet | None:
@@ -52,7 +65,9 @@ def _is_split(folder: Path) -> bool:
 
 def _by_subfolder(folder: Path) -> QuerySet:
     """CLASS/image, or train/CLASS/image and test/CLASS/image."""
-    paths = [file.id.split("/") for file in scan(folder) if isinstance(file, SourceFile)]
+    paths = [
+        file.id.split("/") for file in scan_folder(str(folder)) if isinstance(file, SourceFile)
+    ]
     if _is_split(folder):
         labels = [Label("/".join(p), p[1], SPLITS[p[0]]) for p in paths if p[2:] and p[0] in SPLITS]
     else:

@@ -4,13 +4,10 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from lookalike.encoders.record import EncoderRecord, Trained
-from lookalike.errors import DamagedError, InvalidInputError
+from lookalike.errors import DamagedError
 from lookalike.files import replacing
-from lookalike.formats import stamped, unstamped
-from lookalike.settings import describe
+from lookalike.formats import read_record, write_record
 
 RECORD_FILE = "encoder.json"
 WEIGHTS_FILE = "model.safetensors"
@@ -25,11 +22,7 @@ class Encoder:
 
     @classmethod
     def load(cls, folder: Path) -> "Encoder":
-        path = folder / RECORD_FILE
-        try:
-            record = EncoderRecord.model_validate(unstamped(path))
-        except ValidationError as error:
-            raise InvalidInputError(f"{path} is no encoder record: {describe(error)}.") from error
+        record = read_record(EncoderRecord, folder / RECORD_FILE)
         trained = isinstance(record.network, Trained)
         return cls(record, folder.absolute() / WEIGHTS_FILE if trained else None)
 
@@ -45,5 +38,4 @@ class Encoder:
         if self.weights:
             with replacing(folder / WEIGHTS_FILE) as scratch:
                 scratch.write_bytes(self.read_weights())
-        with replacing(folder / RECORD_FILE) as scratch:
-            scratch.write_bytes(stamped(self.record))
+        write_record(self.record, folder / RECORD_FILE)

@@ -12,7 +12,7 @@ from lookalike.arrays import Integers
 from lookalike.collections.version import Version
 from lookalike.encoders.record import Scoring
 from lookalike.search.gallery import Gallery
-from lookalike.sources import spellings
+from lookalike.sources.files import spellings
 
 
 class Names(Protocol):

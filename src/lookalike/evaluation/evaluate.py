@@ -1,5 +1,7 @@
 """The one evaluation function: exact ranks in the whole corpus, in bounded memory."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lookalike.evaluation.corpus import Corpus
@@ -9,8 +11,12 @@ from lookalike.evaluation.trial import Trial
 
 
 def evaluate(
-    corpus: Corpus, query_set: QuerySet, protocol: Protocol = Protocol.DEFAULT
+    corpus: Corpus,
+    query_set: QuerySet,
+    protocol: Protocol = Protocol.DEFAULT,
+    after_query: Callable[[], None] = lambda: None,
 ) -> Evaluation:
+    """`after_query` may raise, to give up on a long evaluation."""
     trial = Trial(corpus, query_set, protocol)
     cutoff = 99 if protocol is Protocol.METU else 100  # The METU script tests rank < k.
     results = []
@@ -26,4 +32,5 @@ def evaluate(
                 nar=normalised_average_rank(ranks, trial.ranked),
             )
         )
+        after_query()
     return Evaluation.of(query_set.name, corpus.version, protocol, results, trial.skipped)

@@ -20,7 +20,7 @@ from lookalike.evaluation.trial import Trial
 from lookalike.files import replacing
 from lookalike.projection import unit
 from lookalike.search.gallery import Gallery, gather_runs, to_offsets
-from lookalike.sources import to_id
+from lookalike.sources.files import to_id
 
 _ITEMS_PER_GROUP = 16_384
 

@@ -11,17 +11,17 @@ from lookalike.records import ImageFile
 def read_image(image: ImageFile) -> bytes:
     """Return the bytes of an image. An oversized file is refused unread."""
     if isinstance(image, bytes):
-        _check_size(len(image))
+        check_size(len(image))
         return image
     try:
         with Path(image).open("rb") as file:
-            _check_size(os.fstat(file.fileno()).st_size)
+            check_size(os.fstat(file.fileno()).st_size)
             return file.read()
     except OSError as error:
         raise UnreadableImageError(f"the file cannot be read: {error.strerror}") from error
 
 
-def _check_size(size: int) -> None:
+def check_size(size: int) -> None:
     if size > MAX_IMAGE_BYTES:
         raise UnreadableImageError(
             f"the file has {size:,} bytes, and the limit is {MAX_IMAGE_BYTES // 2**20} MiB"

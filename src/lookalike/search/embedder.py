@@ -11,7 +11,8 @@ from lookalike.arrays import Floats
 from lookalike.collections.version import Version
 from lookalike.collections.view_table import to_table
 from lookalike.encoders.prepare import Prepared, prepare
-from lookalike.encoders.runtimes.choose import Runtime, open_runtime
+from lookalike.encoders.runtimes.choose import Runtime
+from lookalike.encoders.runtimes.shared import shared_runtime
 from lookalike.errors import (
     IncompatibleError,
     InvalidInputError,
@@ -45,7 +46,7 @@ class Embedder:
         """Loaded on first use: a search by id or by a stored file needs no network."""
         with self._loading:
             if self._runtime is None:
-                self._runtime = open_runtime(self._version.encoder, self._settings)
+                self._runtime = shared_runtime(self._version.encoder, self._settings)
             return self._runtime
 
     def __call__(self, queries: Sequence[Query]) -> list[Embedded | LookalikeError]:

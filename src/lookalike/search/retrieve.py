@@ -10,8 +10,9 @@ from lookalike.search.scoring import Neighbours, find_neighbours, score
 from lookalike.stores.store import Store
 
 # The store ranks single views in eight bits, and expansion reorders them: ask for more than k.
-_OVERFETCH = 2
+_OVERFETCH = 3
 _LEAST_DEPTH = 64
+_ENOUGH_LIVE = 0.7
 
 
 def retrieve(
@@ -37,9 +38,20 @@ def retrieve(
 
 def _candidates(version: Version, store: Store, probes: Floats, depth: int) -> Integers:
     """The live images that own one of the `depth` nearest views of any probe, in order."""
-    rows = store.nearest(probes, depth)
-    images = np.unique(version.gallery.owners(rows))
-    return images[version.copies[images] > 0]
+    limit = depth
+    while True:
+        lists = store.nearest(probes, limit)
+        live = [_live_owners(version, rows) for rows in lists]
+        pairs = zip(lists, live, strict=True)
+        if all(len(rows) < limit or len(owners) >= _ENOUGH_LIVE * depth for rows, owners in pairs):
+            return np.unique(np.concatenate(live))
+        limit *= 2
+
+
+def _live_owners(version: Version, rows: Integers) -> Integers:
+    """A store also holds the points of dead images, and on a server those of later versions."""
+    owners = version.gallery.owners(rows[rows < len(version.views)])
+    return owners[version.copies[owners] > 0]
 
 
 def _probes(vectors: Floats, gallery: Gallery, found: Neighbours) -> Floats:

@@ -1,13 +1,11 @@
 """Searching one version of a collection. Every way in goes through this class."""
 
-import functools
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Self, TypeVar
 
 import numpy as np
 
-from lookalike.collections import version as files
 from lookalike.collections.collection import Collection
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.corpus import Corpus
@@ -19,8 +17,7 @@ from lookalike.search.blas import one_blas_thread
 from lookalike.search.embedder import Embedded, Embedder
 from lookalike.search.retrieve import retrieve
 from lookalike.settings import Settings
-from lookalike.stores.edge import EdgeStore
-from lookalike.stores.store import Store
+from lookalike.stores.address import open_store
 
 _T = TypeVar("_T")
 _QUERIES_PER_BATCH = 16
@@ -28,21 +25,17 @@ _QUERIES_PER_BATCH = 16
 
 def open_collection(name: str | None = None, **settings: object) -> "Searcher":
     """Open the live version of a collection. Keywords are settings, such as `home`."""
-    loaded = Settings.load(collection=name, **settings)
-    return Searcher(Collection(loaded.home, loaded.collection), loaded)
+    return Searcher(Collection(Settings.load(collection=name, **settings)))
 
 
 class Searcher:
     """Answers from the version that was live when it was made. Threads may share it."""
 
-    def __init__(self, collection: Collection, settings: Settings) -> None:
+    def __init__(self, collection: Collection) -> None:
         self.collection = collection
         self.version = collection.live()
-        self._embed = Embedder(self.version, settings)
-
-    @functools.cached_property
-    def _store(self) -> Store:
-        return EdgeStore.open(self.version.folder / files.QDRANT)
+        self._embed = Embedder(self.version, collection.settings)
+        self._store = open_store(self.version.folder, collection.settings)
 
     def search(self, query: Query, k: int = DEFAULT_HITS) -> SearchResult:
         """Rank the look-alikes of an image (a path or bytes), an `ItemId` or an `Embedding`."""
@@ -79,22 +72,24 @@ class Searcher:
         )
 
     def evaluate(
-        self, query_set: QuerySet, protocol: Protocol | str = Protocol.DEFAULT
+        self,
+        query_set: QuerySet,
+        protocol: Protocol | str = Protocol.DEFAULT,
+        after_query: Callable[[], None] = lambda: None,
     ) -> Evaluation:
-        return evaluate(Corpus.of_version(self.version), query_set, Protocol(protocol))
+        return evaluate(Corpus.of_version(self.version), query_set, Protocol(protocol), after_query)
 
     def info(self) -> CollectionInfo:
         return self.version.manifest.info(self.collection.name)
 
     def warm_up(self) -> None:
-        """Load the network and the store now, so that the first caller does not wait for them."""
+        """Load the network and touch the store, so that the first caller does not wait for them."""
         side = self.version.encoder.record.preparation.side
         self._embed.runtime(np.zeros((1, side, side, 3), np.uint8))
         self.search(self.version.embedding(0))
 
     def close(self) -> None:
-        if store := self.__dict__.pop("_store", None):
-            store.close()
+        self._store.close()
         self.version.close()
 
     def __enter__(self) -> Self:

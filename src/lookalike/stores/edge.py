@@ -51,10 +51,6 @@ class EdgeStore:
         except Exception as error:  # Edge raises nothing narrower.
             raise DamagedError(f"The Qdrant folder {folder} is damaged ({error}).") from error
 
-    @property
-    def points_in_graph(self) -> int:
-        return self._shard.info().indexed_vectors_count
-
     def add(self, first_row: int, vectors: Floats) -> None:
         for start in range(0, len(vectors), _POINTS_PER_CALL):
             chunk = vectors[start : start + _POINTS_PER_CALL].tolist()
@@ -65,7 +61,7 @@ class EdgeStore:
         self._shard.optimize()
         self._shard.flush()
 
-    def nearest(self, probes: Floats, limit: int) -> Integers:
+    def nearest(self, probes: Floats, limit: int) -> list[Integers]:
         # No rescoring here: the caller scores every candidate exactly.
         params = qdrant.SearchParams(
             hnsw_ef=search_breadth(limit),
@@ -76,7 +72,7 @@ class EdgeStore:
             for probe in probes.tolist()
         ]
         answers = self._shard.query_batch(qdrant.QueryBatchRequest(requests))
-        return np.array([point.id for points in answers for point in points], np.int64)
+        return [np.array([point.id for point in points], np.int64) for points in answers]
 
     def close(self) -> None:
         self._shard.close()

@@ -14,7 +14,7 @@ GRAPH_FROM_KILOBYTES = 20_000
 
 def search_breadth(limit: int) -> int:
     """HNSW's `ef` for a search of `limit` points."""
-    return max(256, 2 * limit)
+    return max(256, limit)
 
 
 class Store(Protocol):
@@ -24,7 +24,7 @@ class Store(Protocol):
     def finish(self) -> None:
         """Build the graph, and wait until every point is durable and searchable."""
 
-    def nearest(self, probes: Floats, limit: int) -> Integers:
-        """The ids of each probe's `limit` highest dot products, one list after the other."""
+    def nearest(self, probes: Floats, limit: int) -> list[Integers]:
+        """The ids of each probe's `limit` highest dot products."""
 
     def close(self) -> None: ...

@@ -32,7 +32,7 @@ def nce(
         features: (batch, dimension), unit length.
         instances: (batch,), each sample's own row.
         noise: (batch, m), its noise rows.
-        log_z: None on the first batch, which then sets it.
+        log_z: None to estimate it from this batch.
     """
     wanted = torch.cat([instances[:, None], noise], dim=1)
     held = bank.holds(wanted)

@@ -24,6 +24,8 @@ class Recipe(Record):
     Attributes:
         pretrained: start the backbone from timm's ImageNet weights.
         loss: noise-contrastive estimation over `negatives` rows, or the softmax over all.
+        fixed_z_from: from this many instances on, the first batch fixes NCE's Z, as published. A
+            smaller bank is rewritten within a few steps, so every batch estimates Z anew.
         bank_momentum: the share of a bank row that an update keeps.
         batch: over all workers together.
         optimiser: SGD with momentum 0.9 at a constant rate, or AdamW with warm-up and cosine decay.
@@ -41,6 +43,7 @@ class Recipe(Record):
     loss: Literal["nce", "softmax"] = "nce"
     temperature: float = Field(default=0.07, ge=0.025)
     negatives: int = Field(default=4096, ge=1)
+    fixed_z_from: int = Field(default=50_000, ge=0)
     bank_momentum: float = Field(default=0.5, ge=0, lt=1)
     batch: int = Field(default=256, ge=2)
     epochs: int = Field(default=120, ge=0)

@@ -136,6 +136,8 @@ class Trainer:
         temperature = self.recipe.temperature
         if self.recipe.loss == "softmax":
             return softmax(features, instances, self.bank, temperature)
+        if self.bank.total < self.recipe.fixed_z_from:
+            self.log_z = None
         shape = len(instances), self.recipe.negatives
         noise = torch.randint(
             self.bank.total,

@@ -33,7 +33,9 @@ class LookalikeServiceStub:
     NOT_FOUND            no such collection or item
     FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
     DATA_LOSS            the collection's files are damaged
-    UNAVAILABLE          the encoder's weights cannot be fetched
+    UNAVAILABLE          Qdrant or the encoder's weights are out of reach
+    RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
+    UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
     """
 
     def __init__(self, channel):
@@ -82,7 +84,9 @@ class LookalikeServiceServicer:
     NOT_FOUND            no such collection or item
     FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
     DATA_LOSS            the collection's files are damaged
-    UNAVAILABLE          the encoder's weights cannot be fetched
+    UNAVAILABLE          Qdrant or the encoder's weights are out of reach
+    RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
+    UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
     """
 
     def Search(self, request, context):
@@ -176,7 +180,9 @@ class LookalikeService:
     NOT_FOUND            no such collection or item
     FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
     DATA_LOSS            the collection's files are damaged
-    UNAVAILABLE          the encoder's weights cannot be fetched
+    UNAVAILABLE          Qdrant or the encoder's weights are out of reach
+    RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
+    UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
     """
 
     @staticmethod

@@ -20,7 +20,9 @@ class LookalikeServiceStub:
       NOT_FOUND            no such collection or item
       FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
       DATA_LOSS            the collection's files are damaged
-      UNAVAILABLE          the encoder's weights cannot be fetched
+      UNAVAILABLE          Qdrant or the encoder's weights are out of reach
+      RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
+      UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
     """
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
@@ -45,7 +47,9 @@ class LookalikeServiceServicer(metaclass=_abc_1.ABCMeta):
       NOT_FOUND            no such collection or item
       FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
       DATA_LOSS            the collection's files are damaged
-      UNAVAILABLE          the encoder's weights cannot be fetched
+      UNAVAILABLE          Qdrant or the encoder's weights are out of reach
+      RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
+      UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
     """
 
     @_abc_1.abstractmethod

@@ -66,7 +66,7 @@ def test_a_loss_that_is_not_finite_leaves_the_bank_alone(loss):
     own = trainer(loss=loss)
     own.step()
     before = own.bank.rows.clone()
-    own.network.head.bias.data[0] = torch.nan
+    own.network.head[0].weight.data[0] = torch.nan
     with pytest.raises(DivergedError, match="step 2"):
         own.step()
     assert torch.equal(own.bank.rows, before)

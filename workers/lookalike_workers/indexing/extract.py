@@ -1,6 +1,8 @@
 """Running the pipeline to its end, through lost workers and files that crash the decoder."""
 
 import logging
+import operator
+import uuid
 from collections.abc import Generator, Iterable, Mapping
 
 import pyarrow as pa
@@ -17,13 +19,15 @@ from lookalike_workers.indexing.stages import failures, prepare_files
 
 _log = logging.getLogger(__name__)
 _FRUITLESS_ATTEMPTS = 3
+_GROUP = 32
 
 
 def extract(
-    paths: Mapping[bytes, str], pipeline: Pipeline, settings: Settings
+    locations: Mapping[bytes, str], pipeline: Pipeline, settings: Settings
 ) -> Generator[pa.Table, None, None]:
     """Yield one row for each file, in any order: what the pipeline made of it, or its `error`."""
-    waiting, fruitless = dict(paths), 0
+    # In order of location, since a compressed archive can only be read forwards.
+    waiting, fruitless = dict(sorted(locations.items(), key=operator.itemgetter(1))), 0
     with ray_instance(settings):
         while waiting:
             before, files = len(waiting), _table(waiting)
@@ -49,8 +53,9 @@ def extract(
                     ) from error
 
 
-def _table(paths: Mapping[bytes, str]) -> pa.Table:
-    return pa.table({"digest": list(paths), "path": [pack_path(path) for path in paths.values()]})
+def _table(locations: Mapping[bytes, str]) -> pa.Table:
+    columns = {"digest": list(locations), "location": list(map(pack_path, locations.values()))}
+    return pa.table(columns, metadata={"run": uuid.uuid4().hex})
 
 
 @ray.remote(max_retries=0)
@@ -59,14 +64,18 @@ def _try_preparing(files: pa.Table, preparation: Preparation) -> None:
 
 
 def _crashing(files: pa.Table, preparation: Preparation) -> set[bytes]:
-    """Find files that kill a process on their own, by halving."""
-    if not len(files):
-        return set()
+    """Find files that kill a process on their own: try groups, then each file of those that do."""
+    for size in (_GROUP, 1):
+        groups = [files[start : start + size] for start in range(0, len(files), size)]
+        tries = [_try_preparing.remote(group, preparation) for group in groups]
+        crashed = [group for group, attempt in zip(groups, tries, strict=True) if _crashed(attempt)]
+        files = pa.concat_tables([files[:0], *crashed])
+    return set(files["digest"].to_pylist())
+
+
+def _crashed(attempt: "ray.ObjectRef[None]") -> bool:
     try:
-        ray.get(_try_preparing.remote(files, preparation))
-    except WorkerCrashedError:
-        if len(files) == 1:
-            return set(files["digest"].to_pylist())
-        half = len(files) // 2
-        return _crashing(files[:half], preparation) | _crashing(files[half:], preparation)
-    return set()
+        ray.get(attempt)
+    except RayError as error:  # A lost node is no file's fault.
+        return isinstance(error, WorkerCrashedError)
+    return False

@@ -103,7 +103,7 @@ def _prepared(files: pa.Table, preparation: Preparation, pixels: int) -> Flow:
     dataset = _dataset(batches).map_batches(stage, max_retries=0, **_WHOLE_TABLES)
     # Decoded batches queue up, as many as the object store holds.
     queued = resources["object_store_memory"] / (3 * preparation.side**2)
-    return Flow(dataset, int(queued + resources["CPU"] * len(batches[0])))
+    return Flow(dataset, int(queued + sum(cores_by_node()) * len(batches[0])))
 
 
 def _dataset(batches: list[pa.Table]) -> ray.data.Dataset:

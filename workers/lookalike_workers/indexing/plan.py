@@ -1,21 +1,35 @@
 """Deciding what a run's files mean for the items that a collection already has."""
 
-from collections.abc import Iterable, Mapping
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence, Set
+from pathlib import Path
+from typing import TypeAlias
 
 from lookalike.collections.items import Entry
+from lookalike.datasets.read import reserved_for_testing
 from lookalike.errors import InvalidInputError
-from lookalike.evaluation.results import Label, QuerySet
-from lookalike.sources import spellings
+from lookalike.evaluation.results import Label, QuerySet, Split
+from lookalike.sources.files import Failure, Gap, spellings
+from lookalike.sources.read import canonical, describe_location, is_archive, is_there
+
+Source: TypeAlias = str | os.PathLike[str]
 
 
 def distinct(entries: Iterable[Entry]) -> dict[str, Entry]:
-    """Key a run's files by id. Two files may share an id only if they have the same bytes."""
+    """Key a run's files by id. Two files may share an id only if they have the same bytes.
+
+    Within an archive the later of two members counts, as it does for `tar`.
+    """
     by_id: dict[str, Entry] = {}
     for entry in entries:
         first = by_id.setdefault(entry.id, entry)
-        if first.digest != entry.digest:
+        if first.source == entry.source and is_archive(entry.source):
+            by_id[entry.id] = entry
+        elif first.digest != entry.digest:
             raise InvalidInputError(
-                f"{first.path} and {entry.path} differ, and would both get the id {entry.id!r}. "
+                f"{describe_location(first.location)} and {describe_location(entry.location)} "
+                f"differ, and would both get the id {entry.id!r}. "
                 "Index the folder that holds both, or each source with an --id-prefix of its own."
             )
     return by_id
@@ -47,3 +61,74 @@ def labelled(
                 )
             pairs.append((label, entry))
     return pairs
+
+
+def test_split(
+    sources: Sequence[Source],
+    id_prefix: str,
+    hold_out: Iterable[QuerySet],
+    entries: Mapping[str, Entry],
+) -> set[str]:
+    """The ids that the given labels, or the sources' own layout, keep for testing."""
+    ids = {entry.id for label, entry in labelled(hold_out, entries) if label.split is Split.TEST}
+    own = (label for source in sources for label in reserved_for_testing(Path(source)))
+    return ids | {id_prefix + label.id for label in own if label.split is Split.TEST}
+
+
+def departed(
+    sources: Sequence[Source],
+    id_prefix: str,
+    live: Mapping[str, Entry],
+    found: Mapping[str, Entry],
+    failures: Sequence[Failure],
+    force: bool,
+) -> set[str]:
+    """The ids that have left the sources. A source that may only look empty is refused."""
+    for gap in (failure for failure in failures if isinstance(failure, Gap)):
+        raise InvalidInputError(f"Nothing was pruned or added, since {gap.id}: {gap.reason}.")
+    seen, gone = found.keys() | {failure.id for failure in failures}, set()
+    for source in map(canonical, sources):
+        names = {source} | _former_names(source, live, found)
+        own = {
+            id for id, entry in live.items() if entry.source in names and id.startswith(id_prefix)
+        }
+        if len(own - seen) > len(own) / 2 and not (force and own & seen):
+            raise InvalidInputError(
+                f"{len(own - seen):,} of the {len(own):,} items from {source} are gone, so nothing "
+                "was pruned or added. If it is fully mounted and some remain, add --force."
+            )
+        gone |= own - seen
+    return gone
+
+
+def _former_names(source: str, live: Mapping[str, Entry], found: Mapping[str, Entry]) -> set[str]:
+    """Sources that have vanished, and most of whose items are now in this one."""
+    sizes = Counter(entry.source for entry in live.values())
+    here = Counter(
+        live[id].source
+        for id, new in found.items()
+        if new.source == source and id in live and live[id].digest == new.digest
+    )
+    return {old for old, count in here.items() if count > sizes[old] / 2 and not is_there(old)}
+
+
+def merged(
+    live: Mapping[str, Entry], read: Mapping[str, Entry], tests: Set[str]
+) -> dict[str, Entry]:
+    """A copy in another source takes no item over, and one that was held out stays so."""
+    after = {**live, **read}
+    for id in live.keys() & read.keys():
+        old, new = live[id], read[id]
+        if old.source != new.source and old.digest == new.digest and is_there(old.location):
+            after[id] = old
+    for id in after.keys() & (tests | {id for id, entry in live.items() if entry.held_out}):
+        after[id] = after[id]._replace(held_out=True)
+    return after
+
+
+def differs(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> bool:
+    """A file that was only touched is worth no new version."""
+    return before.keys() != after.keys() or any(
+        entry is not before[id] and entry._replace(stamp=before[id].stamp) != before[id]
+        for id, entry in after.items()
+    )

@@ -1,5 +1,6 @@
 """What Ray Data's workers do to a batch of files. A file that fails gets a row with its reason."""
 
+import functools
 import hashlib
 from collections.abc import Iterable
 from typing import Any
@@ -17,10 +18,10 @@ from lookalike.encoders.record import Preparation
 from lookalike.encoders.runtimes.choose import open_runtime
 from lookalike.errors import UnreadableImageError
 from lookalike.images.decode import decode
-from lookalike.images.files import read_image
 from lookalike.images.thumbnail import thumbnail
 from lookalike.search.gallery import to_offsets
 from lookalike.settings import Settings
+from lookalike.sources.read import Reader
 
 _PREPARED = pa.schema(
     [
@@ -33,9 +34,16 @@ _PREPARED = pa.schema(
 
 
 def prepare_files(files: pa.Table, preparation: Preparation) -> pa.Table:
-    """From the columns `digest` and `path` to views, canvases and thumbnails."""
-    rows = [_prepared(preparation, **file) for file in files.to_pylist()]
+    """From the columns `digest` and `location` to views, canvases and thumbnails."""
+    run = files.schema.metadata[b"run"]
+    rows = [_prepared(preparation, _reader(run), **file) for file in files.to_pylist()]
     return pa.Table.from_pylist(rows, _PREPARED)
+
+
+@functools.lru_cache(maxsize=1)
+def _reader(run: bytes) -> Reader:
+    """A worker keeps an archive open from batch to batch, but not into a later run."""
+    return Reader()
 
 
 def failures(digests: Iterable[bytes], reason: str) -> pa.Table:
@@ -46,22 +54,26 @@ def _failed(digest: bytes, reason: str) -> dict[str, Any]:
     return {"digest": digest, "error": reason, "kinds": [], "boxes": [], "canvases": []}
 
 
-def _prepared(preparation: Preparation, digest: bytes, path: bytes) -> dict[str, Any]:
+def _prepared(
+    preparation: Preparation, reader: Reader, digest: bytes, location: bytes
+) -> dict[str, Any]:
     try:
-        data = read_image(unpack_path(path))
+        data = reader.read(unpack_path(location))
         if hashlib.sha256(data).digest() != digest:
             raise UnreadableImageError("the file has changed since it was scanned")
         pixels = decode(data)
+        (views, canvases), small = prepare(pixels, preparation), thumbnail(pixels)
     except UnreadableImageError as error:
         return _failed(digest, str(error))
-    views, canvases = prepare(pixels, preparation)
+    except Exception as error:  # One strange file must not cost a run of a million.
+        return _failed(digest, f"the image cannot be prepared: {error!r}")
     table = to_table(views)
     return {
         "digest": digest,
         "kinds": table["kind"].tolist(),
         "boxes": table["box"].ravel(),
         "canvases": canvases.ravel(),
-        "thumbnail": thumbnail(pixels),
+        "thumbnail": small,
     }
 
 

@@ -1,38 +1,67 @@
 """Listing and hashing the files of a run's sources."""
 
 import hashlib
-from collections.abc import Sequence
-from pathlib import Path
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from lookalike.collections.items import Entry
 from lookalike.errors import InvalidInputError, UnreadableImageError
-from lookalike.images.files import read_image
-from lookalike.sources import Failure, SourceFile, scan
+from lookalike.sources.buckets import is_url
+from lookalike.sources.files import Failure, SourceFile
+from lookalike.sources.read import Reader, canonical, is_archive
 from lookalike_workers.progress import Progress
+
+_DOWNLOADS_AT_ONCE = 32
+
+
+class Survey(NamedTuple):
+    entries: list[Entry]
+    failures: list[Failure]
 
 
 def survey(
-    sources: Sequence[Path], id_prefix: str, progress: Progress
-) -> tuple[list[Entry], list[Failure]]:
-    progress("Scanning", 0, None)
-    found = [each for source in sources for each in scan(source, id_prefix)]
-    if not found:
+    sources: Sequence[str | os.PathLike[str]],
+    progress: Progress,
+    id_prefix: str = "",
+    known: Mapping[str, Entry] | None = None,
+) -> Survey:
+    """A file of `known` that is where it was, with the stamp that it had, is not read again."""
+    found = Survey([], [])
+    for source in map(canonical, sources):
+        progress("Scanning", 0, None)
+        for done, outcome in enumerate(_hashed(source, id_prefix, known or {}), 1):
+            if isinstance(outcome, Failure):
+                found.failures.append(outcome._replace(id=id_prefix + outcome.id))
+            else:
+                found.entries.append(outcome)
+            if done % 1024 == 0:
+                progress("Scanning", done, None)
+    if not found.entries and not found.failures:
         raise InvalidInputError(f"There are no image files in {', '.join(map(str, sources))}.")
-    entries, failures = [], []
-    for done, each in enumerate(found, 1):
-        outcome = each if isinstance(each, Failure) else _hashed(each)
-        if isinstance(outcome, Failure):
-            failures.append(outcome)
+    return found
+
+
+def _hashed(source: str, id_prefix: str, known: Mapping[str, Entry]) -> Iterator[Entry | Failure]:
+    def entry(file: SourceFile | Failure) -> Entry | Failure:
+        if isinstance(file, Failure):
+            return file
+        old = known.get(id_prefix + file.id)
+        if old and file.stamp and (old.source, old.location, old.stamp) == (source, *file[1:]):
+            return old
+        try:
+            digest = hashlib.sha256(reader.read(file.location)).digest()
+        except UnreadableImageError as error:
+            return Failure(file.id, str(error))
+        return Entry(id_prefix + file.id, digest, source, file.location, file.stamp)
+
+    with Reader() as reader:
+        files: Iterable[SourceFile | Failure] = reader.scan(source)
+        if is_url(source) and not is_archive(source):
+            with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+                while some := list(itertools.islice(files, 32 * _DOWNLOADS_AT_ONCE)):
+                    yield from pool.map(entry, some)
         else:
-            entries.append(outcome)
-        if done % 256 == 0 or done == len(found):
-            progress("Scanning", done, len(found))
-    return entries, failures
-
-
-def _hashed(file: SourceFile) -> Entry | Failure:
-    try:
-        digest = hashlib.sha256(read_image(file.path)).digest()
-    except UnreadableImageError as error:
-        return Failure(file.id, str(error))
-    return Entry(file.id, digest, file.source, file.path)
+            yield from map(entry, files)

@@ -30,7 +30,8 @@ _DEPARTURES = (
     "Departures: the bank keeps half of a row on each update and the augmentation is Wu et al.'s; "
     "crops come from a copy at twice the input size; the stem is ImageNet's unless set; mixed "
     "precision; the queries are not trained on; identical files count once in the bank; SE, CBAM "
-    "and SK are timm's."
+    "and SK are timm's; a batch norm follows the linear layer; below 50,000 images every batch "
+    "estimates Z."
 )
 
 
@@ -48,7 +49,7 @@ def rerun(
     if unknown := set(rows or ()) - ROWS.keys():
         raise InvalidInputError(f"There is no row {min(unknown)!r}. Give {', '.join(ROWS)}.")
     base, labels = find_recipe(preset, changes), read_labels(folder)
-    entries, _ = survey([folder], "", progress)
+    entries, _ = survey([folder], progress)
     results = []
     with ray_instance(settings):
         for name in rows or ROWS:

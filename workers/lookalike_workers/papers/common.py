@@ -9,14 +9,13 @@ import numpy as np
 from lookalike.arrays import Floats
 from lookalike.collections.collection import Collection
 from lookalike.collections.items import Entry
-from lookalike.collections.shards import Shards
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import Scoring
 from lookalike.evaluation.corpus import Corpus
 from lookalike.projection import unit
 from lookalike.search.gallery import Gallery
 from lookalike.settings import Settings
-from lookalike_workers.indexing.job import encode_missing
+from lookalike_workers.indexing.candidate import encode_missing
 from lookalike_workers.progress import Progress
 
 
@@ -52,13 +51,11 @@ def encode(
     reduce: Callable[[Floats], Floats] = np.asarray,
 ) -> Encoded:
     """Run a one-view encoder once. Its features stay under `out`, for the next time."""
-    store = Collection(out, "features")
-    store.folder.mkdir(parents=True, exist_ok=True)
-    shards = Shards(store.features_folder(encoder.record.features_key))
-    reasons = encode_missing(entries, encoder, store, shards, settings, progress)
+    store = Collection(settings.model_copy(update={"home": out}), "features")
+    reasons = encode_missing(entries, encoder, store, progress)
     progress("Evaluating", 0, None)
     digests, values = [], []
-    for shard in shards.read({entry.digest for entry in entries}):
+    for shard in store.shards(encoder).read({e.digest for e in entries} - reasons.keys()):
         digests += shard.digests
         values.append(reduce(shard.values))
     places = {digest: place for place, digest in enumerate(digests)}

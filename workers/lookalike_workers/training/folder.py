@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
@@ -15,8 +15,12 @@ from pydantic import BaseModel
 from lookalike.encoders.encoder import RECORD_FILE, WEIGHTS_FILE
 from lookalike.errors import InvalidInputError
 from lookalike.files import replacing
-from lookalike.formats import stamped, unstamped
+from lookalike.formats import read_record, write_record
 from lookalike.training.recipe import Recipe
+
+# What becomes of the run that a folder holds. resume: it goes on, and must be the same run.
+# replace: it goes on if it is the same, and is discarded if not. restart: it is discarded.
+Existing: TypeAlias = Literal["resume", "replace", "restart"]
 
 _HISTORY = "history.jsonl"
 
@@ -54,8 +58,8 @@ class RunFolder:
         return self.path / "scratch"
 
     @contextmanager
-    def claim(self, recipe: Recipe, digests: Iterable[bytes], restart: bool) -> Iterator[None]:
-        """Make the folder this run's. Another run's results go only if `restart` says so."""
+    def claim(self, recipe: Recipe, digests: Iterable[bytes], existing: Existing) -> Iterator[None]:
+        """Make the folder this run's."""
         run = _Run(recipe=recipe, images=hashlib.sha256(b"".join(sorted(digests))).hexdigest())
         record = self.path / "run.json"
         if (
@@ -69,20 +73,15 @@ class RunFolder:
         except Timeout as error:
             raise InvalidInputError(f"Another run is training into {self.path}.") from error
         with lock:
-            difference = (
-                _difference(_Run.model_validate(unstamped(record)), run)
-                if record.exists()
-                else None
-            )
-            if difference and self._has_results() and not restart:
+            difference = _difference(read_record(_Run, record), run) if record.exists() else None
+            if difference and self._has_results() and existing == "resume":
                 raise InvalidInputError(
                     f"{self.path} holds a run with {difference}. Give another folder, or discard "
                     "that run with --restart."
                 )
-            if difference or restart:
+            if difference or existing == "restart":
                 self._clear()
-            with replacing(record) as scratch:
-                scratch.write_bytes(stamped(run))
+            write_record(run, record)
             self.scratch.mkdir(exist_ok=True)
             self.write_status({})
             yield

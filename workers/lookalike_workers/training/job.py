@@ -5,7 +5,7 @@ import heapq
 import logging
 import os
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,13 +13,13 @@ import numpy as np
 
 from lookalike import errors
 from lookalike.collections.items import Entry
-from lookalike.datasets.read import reserved_for_testing
+from lookalike.datasets.read import refuse_packed_data_set, reserved_for_testing
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.networks.backbone import find_pretrained
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import QuerySet, Split
 from lookalike.settings import Settings
-from lookalike.sources import Failure
+from lookalike.sources.files import Failure
 from lookalike.training.recipe import Recipe
 from lookalike.training.validation import Validation
 from lookalike_workers.cluster import ray_instance
@@ -27,7 +27,7 @@ from lookalike_workers.indexing.plan import labelled
 from lookalike_workers.indexing.survey import survey
 from lookalike_workers.progress import Progress, unwatched
 from lookalike_workers.training.dataset import Decoded, decode_all
-from lookalike_workers.training.folder import Epoch, RunFolder
+from lookalike_workers.training.folder import Epoch, Existing, RunFolder
 from lookalike_workers.training.launch import launch, place
 from lookalike_workers.training.worker import Assignment
 
@@ -68,13 +68,16 @@ def train(
     with ray_instance(settings):
         place(workers)
         entries, failures = [], []
-        for source in map(Path, sources):
-            found, unreadable = survey([source], "", progress)
-            reserved = {label.id for label in reserved_for_testing(source)}
+        for source in sources:
+            found, unreadable = survey([source], progress)
+            if not os.path.isdir(source):
+                refuse_packed_data_set(os.fspath(source), (entry.id for entry in found))
+            reserved = {label.id for label in reserved_for_testing(Path(source))}
             entries += [entry._replace(held_out=entry.id in reserved) for entry in found]
             failures += unreadable
+        existing: Existing = "restart" if restart else "resume"
         folder = RunFolder(Path(out).absolute())
-        report = train_on(entries, recipe, folder, settings, labels, workers, restart, progress)
+        report = train_on(entries, recipe, folder, settings, labels, workers, existing, progress)
     return dataclasses.replace(report, failed=tuple(sorted([*failures, *report.failed])))
 
 
@@ -85,20 +88,26 @@ def train_on(
     settings: Settings,
     labels: Sequence[QuerySet],
     workers: int | None,
-    restart: bool,
+    existing: Existing,
     progress: Progress,
+    on_unreadable: Callable[[list[Entry]], None] = lambda _: None,
 ) -> TrainReport:
-    """Train on the entries that are neither held out nor labelled, nor copies of such."""
+    """Train on the entries that are neither held out nor labelled, nor copies of such.
+
+    `on_unreadable` gets those that cannot be decoded before training starts, and may raise.
+    """
     measured = labelled(labels, {entry.id: entry for entry in entries})
     reserved = {entry.digest for entry in entries if entry.held_out}
     reserved |= {entry.digest for label, entry in measured if label.split is not Split.TRAIN}
-    training = {entry.digest: entry.path for entry in entries if entry.digest not in reserved}
+    training = {entry.digest: entry.location for entry in entries if entry.digest not in reserved}
     start = find_pretrained(recipe.architecture.backbone).weights if recipe.pretrained else None
 
-    with ray_instance(settings), folder.claim(recipe, training, restart):
+    with ray_instance(settings), folder.claim(recipe, training, existing):
         placement = place(workers)
-        paths = training | {entry.digest: entry.path for _, entry in measured}
+        paths = training | {entry.digest: entry.location for _, entry in measured}
         decoded = decode_all(paths, recipe.stored, folder.scratch, settings, progress)
+        unreadable = [entry for entry in entries if entry.digest in decoded.reasons]
+        on_unreadable(unreadable)
         images = sorted(training.keys() & decoded.places.keys())
         if len(images) < 2:
             raise InvalidInputError(
@@ -114,9 +123,7 @@ def train_on(
         launch(task, placement, _Follower(folder, len(rows) * recipe.epochs, progress))
         shutil.rmtree(folder.scratch, ignore_errors=True)
 
-    failed = (
-        Failure(e.id, decoded.reasons[e.digest]) for e in entries if e.digest in decoded.reasons
-    )
+    failed = (Failure(e.id, decoded.reasons[e.digest]) for e in unreadable)
     return TrainReport(
         Encoder.load(folder.path), len(images), len(rows), folder.history(), tuple(failed)
     )

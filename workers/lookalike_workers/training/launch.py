@@ -57,12 +57,14 @@ class _OwnProcessGroup(BackendConfig):
 def launch(assignment: Assignment, placement: Placement, poll: Callable[[], None]) -> None:
     """Ray restarts all ranks when one is lost, and they go on from their last checkpoint."""
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
+    elastic = placement.workers > 1 and len(cores_by_node()) > 1
     trainer = DataParallelTrainer(
         work,
         train_loop_config={"assignment": assignment},
         backend_config=_OwnProcessGroup(),
         scaling_config=ScalingConfig(
-            num_workers=placement.workers,
+            # A lost node may never come back, so on a cluster the run goes on with fewer.
+            num_workers=(1, placement.workers) if elastic else placement.workers,
             use_gpu=placement.gpu,
             resources_per_worker={"CPU": placement.cpus_each, "GPU": int(placement.gpu)},
         ),

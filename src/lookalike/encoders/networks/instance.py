@@ -23,6 +23,11 @@ class InstanceNetwork(nn.Module):
         super().__init__()
         parts: Any = backbone(architecture.backbone, side, None, **_options(architecture))
         self.rescale, self.body = parts
+        # timm starts each residual branch at zero. At 32 pixels the strided shortcuts that remain
+        # see only the top left corner, and training never gets going.
+        for module in self.body.modules():
+            if isinstance(module, nn.BatchNorm2d):
+                module.reset_parameters()
         if architecture.stem == "cifar":
             if not hasattr(self.body, "maxpool"):
                 raise InvalidInputError(
@@ -33,7 +38,11 @@ class InstanceNetwork(nn.Module):
         width, dimension = self.body.num_features, architecture.dimension
         if architecture.head == "linear":
             self.pool = nn.AdaptiveAvgPool2d(1)
-            self.head: nn.Module = nn.Linear(width, dimension)
+            # The batch norm folds into the linear layer once training ends. Without it, all the
+            # embeddings start alike, and then chase the bank's mean around instead of parting.
+            self.head = nn.Sequential(
+                nn.Linear(width, dimension, bias=False), nn.BatchNorm1d(dimension, affine=False)
+            )
         else:
             self.pool = nn.AdaptiveAvgPool2d(2)
             self.head = nn.Sequential(

@@ -1,0 +1,82 @@
+"""What happens around every call: the token, status codes, metrics and the log."""
+
+import hmac
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import grpc
+
+from lookalike import wire
+from lookalike.errors import LookalikeError, UnauthenticatedError
+from lookalike.settings import Settings
+from lookalike_services.server.telemetry import CALLS, SECONDS, log_event
+
+# A status message travels in a header, and clients drop those past 8 KB.
+_LONGEST_MESSAGE = 600
+# Probes carry no token, and would drown the metrics.
+_OPEN = "/grpc.health.v1.Health/"
+_ALWAYS_LOGGED = (grpc.StatusCode.DATA_LOSS, grpc.StatusCode.UNAVAILABLE)
+
+
+class Guard(grpc.ServerInterceptor):
+    def __init__(self, settings: Settings) -> None:
+        self._expected = settings.token and f"Bearer {settings.token.get_secret_value()}".encode()
+        self._log_calls = settings.log_calls
+
+    def intercept_service(
+        self,
+        continuation: Callable[[grpc.HandlerCallDetails], "grpc.RpcMethodHandler[Any, Any] | None"],
+        handler_call_details: grpc.HandlerCallDetails,
+    ) -> "grpc.RpcMethodHandler[Any, Any] | None":
+        handler: Any = continuation(handler_call_details)
+        if handler is None or handler_call_details.method.startswith(_OPEN):
+            return handler  # type: ignore[no-any-return]
+        method = handler_call_details.method.rpartition("/")[2]
+        given = dict(handler_call_details.invocation_metadata).get("authorization", "")
+
+        def unary(request: object, context: grpc.ServicerContext) -> object:
+            with self._call(method, context):
+                return handler.unary_unary(request, context)
+
+        def stream(requests: object, context: grpc.ServicerContext) -> Iterator[object]:
+            with self._call(method, context):
+                yield from handler.stream_stream(requests, context)
+
+        def refuse(requests: object, context: grpc.ServicerContext) -> Iterator[object]:
+            with self._call(method, context):
+                raise UnauthenticatedError(
+                    "Send the access token as `authorization: Bearer TOKEN`."
+                )
+
+        if self._expected and not hmac.compare_digest(str(given).encode(), self._expected):
+            # As a stream, the request is never read, however large it is.
+            return grpc.stream_stream_rpc_method_handler(refuse)
+        codecs = handler.request_deserializer, handler.response_serializer
+        if handler.request_streaming:
+            return grpc.stream_stream_rpc_method_handler(stream, *codecs)
+        return grpc.unary_unary_rpc_method_handler(unary, *codecs)
+
+    @contextmanager
+    def _call(self, method: str, context: grpc.ServicerContext) -> Iterator[None]:
+        start, code, message = time.perf_counter(), grpc.StatusCode.OK, ""
+        try:
+            yield
+        except LookalikeError as error:
+            code, message = wire.status_code(error), str(error)[:_LONGEST_MESSAGE]
+        except grpc.RpcError:  # The caller has left a stream.
+            code = grpc.StatusCode.CANCELLED
+        except Exception:
+            log_event("fault", method=method, traceback=traceback.format_exc())
+            code, message = grpc.StatusCode.INTERNAL, "The server failed. Its log has the cause."
+        seconds = time.perf_counter() - start
+        CALLS.labels(method, code.name).inc()
+        SECONDS.labels(method).observe(seconds)
+        if self._log_calls or code in _ALWAYS_LOGGED:
+            log_event(
+                "call", method=method, code=code.name, seconds=round(seconds, 4), message=message
+            )
+        if code is not grpc.StatusCode.OK:
+            context.abort(code, message)

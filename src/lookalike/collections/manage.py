@@ -1,0 +1,91 @@
+"""Changes to a collection that encode nothing."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+
+from lookalike.collections.build import Contents, build_version
+from lookalike.collections.collection import Collection
+from lookalike.collections.version import Version
+from lookalike.errors import DamagedError, InvalidInputError, NotFoundError
+from lookalike.sources.files import spellings
+
+
+@dataclass(frozen=True)
+class Removal:
+    version: str
+    removed: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Rollback:
+    """The ids that the step back drops, returns to an older image, and brings back.
+
+    They are unknown, and `compared` is false, if the dropped version is damaged.
+    """
+
+    dropped_version: str
+    version: str
+    encoder: str
+    compared: bool
+    dropped: tuple[str, ...]
+    reverted: tuple[str, ...]
+    restored: tuple[str, ...]
+
+
+def remove_items(collection: Collection, ids: Iterable[str]) -> Removal:
+    """Withdraw items for good. Naming one that is already withdrawn does no harm."""
+    with collection.writing(), closing(collection.live()) as live:
+        entries, withdrawn = live.items.entries(), live.items.withdrawn()
+        known = entries.keys() | withdrawn
+        named = {id: next((s for s in spellings(id) if s in known), None) for id in ids}
+        if unknown := [id for id, found in named.items() if found is None]:
+            raise NotFoundError(
+                f"{len(unknown)} of these ids name no item, such as {unknown[0]!r}. "
+                "Nothing was removed."
+            )
+        leaving = {id for id in named.values() if id in entries and id}
+        staying = [entry for id, entry in entries.items() if id not in leaving]
+        if not staying:
+            raise InvalidInputError("That is every item. Use `lookalike collections delete`.")
+        if leaving:
+            shards = collection.shards(live.encoder)
+            contents = Contents(live.encoder, staying, withdrawn | leaving)
+            with collection.drafting() as folder:
+                build_version(folder, contents, shards, live, collection.settings)
+                collection.publish(folder)
+        return Removal(collection.live_folder().name, len(leaving), len(staying))
+
+
+def roll_back(collection: Collection, dry_run: bool = False) -> Rollback:
+    """Make the version before the live one live again, even if the live one is damaged."""
+    with collection.writing():
+        live, versions = collection.live_folder(), collection.state().versions
+        if len(versions) < 2:
+            raise InvalidInputError(f"{collection.name!r} keeps no version before {versions[0]}.")
+        with closing(Version(collection.version_folder(versions[1]))) as earlier:
+            then = earlier.items.entries()
+        try:
+            with closing(Version(live)) as later:
+                now = later.items.entries()
+        except DamagedError:
+            now = then
+        if not dry_run:
+            collection.step_back()
+        return Rollback(
+            dropped_version=versions[0],
+            version=versions[1],
+            encoder=earlier.manifest.encoder,
+            compared=now is not then,
+            dropped=tuple(id for id in now if id not in then),
+            reverted=tuple(id for id in now if id in then and now[id].digest != then[id].digest),
+            restored=tuple(id for id in then if id not in now),
+        )
+
+
+def delete(collection: Collection) -> None:
+    with collection.writing():
+        if not collection.folder.exists():
+            raise collection.not_found()
+        collection.delete()

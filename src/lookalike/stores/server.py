@@ -1,0 +1,111 @@
+"""A Qdrant server, which any number of processes share.
+
+Versions that differ by a small update share one of its collections. Points are only ever appended,
+and each version ignores the rows that it does not know.
+"""
+
+import ssl
+import time
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from qdrant_client import QdrantClient, models
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
+
+from lookalike.arrays import Floats, Integers
+from lookalike.errors import UnavailableError
+from lookalike.settings import Settings
+from lookalike.stores.store import GRAPH_FROM_KILOBYTES, HNSW_EF_CONSTRUCT, HNSW_M, search_breadth
+
+# As JSON that is 10 MB, and the server refuses a body of 32.
+_VALUES_PER_CALL = 500_000
+_TIMEOUT_SECONDS = 60
+
+
+def connect(url: str, settings: Settings) -> QdrantClient:
+    key = settings.qdrant_key.get_secret_value() if settings.qdrant_key else None
+    trust = (
+        {"verify": ssl.create_default_context(cafile=settings.qdrant_ca)}
+        if settings.qdrant_ca
+        else {}
+    )
+    with warnings.catch_warnings(action="ignore"):  # A key without TLS is usual inside a cluster.
+        return QdrantClient(
+            url, api_key=key, timeout=_TIMEOUT_SECONDS, check_compatibility=False, **trust
+        )
+
+
+class ServerStore:
+    def __init__(self, client: QdrantClient, name: str) -> None:
+        self._client, self._name = client, name
+
+    def create(self, dimension: int, shards: int, replicas: int) -> None:
+        with self._calling():
+            self._client.create_collection(
+                self._name,
+                models.VectorParams(
+                    size=dimension,
+                    distance=models.Distance.DOT,
+                    datatype=models.Datatype.FLOAT16,
+                    on_disk=True,
+                ),
+                shard_number=shards,
+                replication_factor=replicas,
+                hnsw_config=models.HnswConfigDiff(m=HNSW_M, ef_construct=HNSW_EF_CONSTRUCT),
+                optimizers_config=models.OptimizersConfigDiff(
+                    indexing_threshold=GRAPH_FROM_KILOBYTES
+                ),
+                quantization_config=models.ScalarQuantization(
+                    scalar=models.ScalarQuantizationConfig(
+                        type=models.ScalarType.INT8, always_ram=True
+                    )
+                ),
+            )
+
+    def add(self, first_row: int, vectors: Floats) -> None:
+        size = max(1, _VALUES_PER_CALL // vectors.shape[1])
+        for start in range(0, len(vectors), size):
+            chunk, first = vectors[start : start + size].tolist(), first_row + start
+            points = models.Batch(ids=list(range(first, first + len(chunk))), vectors=chunk)
+            with self._calling():
+                self._client.upsert(self._name, points, wait=True)
+
+    def finish(self) -> None:
+        with self._calling():
+            while (info := self._client.get_collection(self._name)).status == "yellow":
+                time.sleep(0.5)
+        if info.status == "red":
+            raise UnavailableError(f"Qdrant failed to index {self._name}: {info.optimizer_status}")
+
+    def nearest(self, probes: Floats, limit: int) -> list[Integers]:
+        params = models.SearchParams(
+            hnsw_ef=search_breadth(limit),
+            quantization=models.QuantizationSearchParams(rescore=False),
+        )
+        requests = [
+            models.QueryRequest(query=p, limit=limit, params=params) for p in probes.tolist()
+        ]
+        with self._calling():
+            answers = self._client.query_batch_points(self._name, requests)
+        return [np.array([point.id for point in answer.points], np.int64) for answer in answers]
+
+    def drop(self) -> None:
+        with self._calling():
+            self._client.delete_collection(self._name)
+
+    def close(self) -> None:
+        self._client.close()
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        try:
+            yield
+        except ApiException as error:
+            refused = isinstance(error, UnexpectedResponse)
+            cause = f"{error.status_code} {error.content[:200]!r}" if refused else str(error)  # type: ignore[attr-defined]
+            raise UnavailableError(
+                f"The Qdrant server at {self._client.init_options['location']} "
+                f"{'refused a call' if refused else 'is out of reach'} ({cause})."
+            ) from error

@@ -1,0 +1,56 @@
+"""Qdrant's REST paths in front of qdrant-client's local mode. It is no real server."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import urlsplit
+
+from pydantic_core import to_json
+from qdrant_client import QdrantClient, models
+
+KEY = "secret"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def answer(self):
+        body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
+        allowed = self.headers.get("api-key") == KEY
+        _, _, name, *rest = urlsplit(self.path).path.split("/")
+        reply = to_json({"result": self.result(name, "/".join(rest), body)}) if allowed else b"{}"
+        self.send_response(200 if allowed else 401)
+        self.end_headers()
+        self.wfile.write(reply)
+
+    def result(self, name, path, body):
+        local = self.server.local
+        match self.command, path:
+            case "PUT", "":
+                self.server.created[name] = body
+                return local.create_collection(name, models.VectorParams(**body["vectors"]))
+            case "PUT", "points":
+                return local.upsert(name, models.Batch(**body["batch"]))
+            case "POST", "points/query/batch":
+                return local.query_batch_points(name, models.QueryRequestBatch(**body).searches)
+            case "GET", "":
+                return local.get_collection(name)
+            case "DELETE", "":
+                del self.server.created[name]
+                return local.delete_collection(name)
+
+    do_GET = do_PUT = do_POST = do_DELETE = answer
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def qdrant_mock():
+    """Yield the URL, and the request that made each existing collection."""
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.local, server.created = QdrantClient(":memory:"), {}
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", server.created
+        finally:
+            server.shutdown()

@@ -1,0 +1,203 @@
+"""The server under load, behind a token, and while its collection changes."""
+
+import json
+import threading
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import grpc
+import numpy as np
+import pytest
+import trustme
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from lookalike import Client, ItemId
+from lookalike.collections import manage
+from lookalike.collections.collection import Collection
+from lookalike.encoders.runtimes.shared import Batching
+from lookalike.errors import (
+    DeadlineError,
+    NotFoundError,
+    OverloadedError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from lookalike.evaluation.trial import Trial
+from lookalike.search.searcher import Searcher
+from lookalike.settings import Settings
+from lookalike_services.server.run import serving
+from lookalike_services.server.telemetry import ADMITTED
+from lookalike_workers.indexing.job import index
+from tests.pictures import logo, put, saved
+from tests.programs import address_of, free_port, run, started
+
+TWIN = ItemId("twin.png")
+
+
+def served(settings, **changes):
+    return serving(Settings(home=settings.home, cache=settings.cache, port=0, **changes))
+
+
+def until(condition):
+    while not condition():
+        time.sleep(0.01)
+
+
+@contextmanager
+def held(monkeypatch, owner, name):
+    """Make a method wait until the block ends. Yields the calls that have reached it."""
+    release, calls, original = threading.Event(), [], getattr(owner, name)
+
+    def waiting(*arguments):
+        calls.append(arguments)
+        release.wait()
+        return original(*arguments)
+
+    monkeypatch.setattr(owner, name, waiting)
+    try:
+        yield calls
+    finally:
+        release.set()
+
+
+def test_no_request_fails_or_mixes_versions_across_an_index_and_a_rollback(filled, tmp_path):
+    source, stop = put(tmp_path / "new", new=logo("nike", "red")), threading.Event()
+    queries = ItemId("red/nike.png"), saved(logo("nike", "blue"))
+
+    def ask(client, query):
+        seen = set()
+        while not stop.wait(0.02):
+            result = client.search(query)
+            seen.add((result.version, "new.png" in [hit.id for hit in result.hits]))
+        return seen
+
+    with (
+        started(filled, "serve", "--port=0") as server,
+        Client(address_of(server)) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        askers = [pool.submit(ask, client, query) for query in queries * 2]
+        try:
+            index([source], filled)
+            assert "new.png" in run(filled, "search", "--id=new.png").stdout
+            assert "1 dropped: new.png" in run(filled, "collections", "rollback").stdout
+            until(lambda: client.search(TWIN).version == "v1")
+        finally:
+            stop.set()
+        assert set().union(*(asker.result() for asker in askers)) == {("v1", False), ("v2", True)}
+
+
+def test_the_old_version_answers_while_the_new_one_opens(filled, monkeypatch):
+    with served(filled) as address, Client(address) as client:
+        with held(monkeypatch, Searcher, "warm_up"):
+            manage.remove_items(Collection(filled), ["red/nike.png"])
+            assert client.search(TWIN).version == "v1"
+        until(lambda: client.search(TWIN).version == "v2")
+
+
+def test_a_collection_made_anew_is_not_answered_from_the_old(filled, tiny, register):
+    with served(filled) as address, Client(address) as client:
+        manage.delete(Collection(filled))
+        index([register / "twin.png"], filled, encoder=tiny)
+        assert len(client.search(TWIN).hits) == 1
+        manage.delete(Collection(filled))
+        with pytest.raises(NotFoundError):
+            client.search(TWIN)
+
+
+def test_overload_is_shed_and_a_call_past_its_deadline_is_never_run(indexed, monkeypatch):
+    admitted = ADMITTED.labels("query")._value.get
+    with (
+        served(indexed, concurrency=1, queue=1) as address,
+        Client(address) as client,
+        ThreadPoolExecutor() as pool,
+    ):
+        with held(monkeypatch, Searcher, "search") as calls:
+            running = pool.submit(client.search, TWIN)
+            until(lambda: calls)
+            with Client(address, timeout=0.5) as hasty, pytest.raises(DeadlineError):
+                hasty.search(TWIN)
+            until(lambda: admitted() == 1)
+            waiting = pool.submit(client.search, TWIN)
+            until(lambda: admitted() == 2)
+            with pytest.raises(OverloadedError) as caught:
+                client.search(TWIN)
+        assert caught.value.__cause__.code() is grpc.StatusCode.RESOURCE_EXHAUSTED
+        assert running.result() == waiting.result()
+        assert len(calls) == 2
+
+
+def test_an_evaluation_stalls_no_search_and_a_stop_waits_for_it(indexed, brands, monkeypatch):
+    with ThreadPoolExecutor() as pool:
+        server = served(indexed, concurrency=1)
+        client = Client(server.__enter__())
+        with held(monkeypatch, Trial, "rankings") as calls:
+            evaluation = pool.submit(client.evaluate, brands)
+            until(lambda: calls)
+            assert client.search(TWIN).hits
+            stopping = pool.submit(server.__exit__, None, None, None)
+            time.sleep(0.3)
+            assert not stopping.done()
+        assert evaluation.result().queries == 80
+        stopping.result()
+
+
+def test_calls_that_wait_for_the_network_share_a_batch():
+    sizes, release = [], threading.Event()
+
+    def network(canvases):
+        sizes.append(len(canvases))
+        release.wait()
+        return canvases * 2
+
+    batching = Batching(network)
+    with ThreadPoolExecutor(5) as pool:
+        answers = [pool.submit(batching, np.full(n, n)) for n in range(1, 6)]
+        until(lambda: sizes and sum(sizes) + sum(len(c) for c, _ in list(batching._waiting)) == 15)
+        release.set()
+    assert [answer.result().tolist() for answer in answers] == [[2 * n] * n for n in range(1, 6)]
+    assert len(sizes) <= 2
+
+
+def test_token_tls_and_metrics(indexed, tmp_path):
+    authority, port = trustme.CA(), free_port()
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+        tmp_path / "tls.pem"
+    )
+    with served(indexed, token="sesame", tls=tmp_path / "tls.pem", metrics_port=port) as address:
+        with Client(address, token="sesame", tls=tmp_path / "ca.pem") as client:
+            assert client.search(TWIN) == next(client.search_many([TWIN]))
+            assert client.collections()[0].version == client.item("twin.png").version
+        for token in (None, "guess"):
+            with Client(address, token=token, tls=tmp_path / "ca.pem") as client:
+                for call in (
+                    lambda c: c.search(TWIN),
+                    lambda c: next(c.search_many([TWIN])),
+                    Client.collections,
+                ):
+                    with pytest.raises(UnauthenticatedError):
+                        call(client)
+        with Client(address, token="sesame") as plain, pytest.raises(UnavailableError):
+            plain.search(TWIN)
+        with grpc.secure_channel(
+            address, grpc.ssl_channel_credentials(authority.cert_pem.bytes())
+        ) as probe:
+            assert (
+                health_pb2_grpc.HealthStub(probe).Check(health_pb2.HealthCheckRequest()).status == 1
+            )
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as page:
+            assert (
+                b'lookalike_calls_total{code="UNAUTHENTICATED",method="Search"} 2.0' in page.read()
+            )
+
+
+def test_the_log_is_json_lines(indexed):
+    with started(indexed, "serve", "--port=0", LOOKALIKE_LOG_CALLS="1") as server:
+        with Client(address_of(server)) as client:
+            client.search(TWIN)
+        server.terminate()
+        call, draining = map(json.loads, server.stderr)
+    assert (call["method"], call["code"], draining["event"]) == ("Search", "OK", "draining")

@@ -1,0 +1,52 @@
+import shutil
+
+import pytest
+
+from lookalike import ItemId
+from lookalike.collections import manage
+from lookalike.collections.collection import Collection
+from lookalike.errors import UnavailableError
+from lookalike.settings import Settings
+from lookalike_workers.indexing import upload
+from lookalike_workers.indexing.job import index
+from tests.pictures import logo, put
+from tests.programs import opened
+from tests.qdrant_mock import KEY, qdrant_mock
+
+
+def ranked(searcher):
+    return [hit.id for hit in searcher.search(ItemId("red/nike.png"), 20).hits]
+
+
+def test_a_collection_moves_to_a_server_and_lives_there(
+    filled, searcher, register, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(upload, "_ROWS_PER_TASK", 50)
+    keyed = Settings(home=filled.home, cache=filled.cache, qdrant_key=KEY)
+    with qdrant_mock() as (url, created):
+        with pytest.raises(UnavailableError, match=r"refused a call \(401"):
+            index([register], filled.model_copy(update={"qdrant": url}))
+        moving = keyed.model_copy(update={"qdrant": url, "qdrant_shards": 3, "qdrant_replicas": 2})
+        assert index([register], moving).version == "v2"
+        [request] = created.values()
+        assert (request["shard_number"], request["replication_factor"]) == (3, 2)
+
+        with opened(keyed) as earlier:
+            index([put(tmp_path / "new", new=logo("nike", "red"))], keyed)
+            with opened(keyed) as later:
+                assert "new.png" in ranked(later)
+            assert ranked(earlier) == ranked(searcher)
+        assert len(created) == 1
+        assert not any(KEY.encode() in path.read_bytes() for path in filled.home.rglob("*.json"))
+
+        copy = keyed.model_copy(update={"home": shutil.copytree(filled.home, tmp_path / "copy")})
+        manage.remove_items(Collection(copy), ["twin.png"])
+        assert len(created) == 2
+        manage.delete(Collection(copy))
+        assert list(created.values()) == [request]
+
+        for _ in range(3):
+            index([register], keyed, rebuild=True)
+        assert len(created) == 2
+        manage.delete(Collection(keyed))
+        assert not created

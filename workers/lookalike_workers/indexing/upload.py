@@ -1,0 +1,35 @@
+"""Loading a Qdrant server from many Ray workers at once."""
+
+import ray
+
+from lookalike.arrays import Floats
+from lookalike.collections.points import load_here
+from lookalike.errors import UnavailableError
+from lookalike.settings import Settings
+from lookalike.stores.address import ServerAddress
+from lookalike_workers.cluster import last_line, ray_instance
+
+_ROWS_PER_TASK = 8192
+# More than this only queue up inside the server.
+_TASKS_AT_ONCE = 16
+
+_load = ray.remote(load_here)
+
+
+def upload(address: ServerAddress, settings: Settings, first_row: int, vectors: Floats) -> None:
+    """A task that is run twice writes the same points twice, which is harmless."""
+    if len(vectors) <= _ROWS_PER_TASK:
+        load_here(address, settings, first_row, vectors)
+        return
+    with ray_instance(settings):
+        running: list[ray.ObjectRef[None]] = []
+        try:
+            for start in range(0, len(vectors), _ROWS_PER_TASK):
+                if len(running) == _TASKS_AT_ONCE:
+                    done, running = ray.wait(running)
+                    ray.get(done)
+                part = vectors[start : start + _ROWS_PER_TASK]
+                running.append(_load.remote(address, settings, first_row + start, part))
+            ray.get(running)
+        except ray.exceptions.RayError as error:
+            raise UnavailableError(f"Loading Qdrant failed: {last_line(error)}") from error

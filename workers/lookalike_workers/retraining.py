@@ -1,0 +1,136 @@
+"""The retraining job: train, build aside, compare with the live version, and publish if better."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from statistics import fmean
+
+from filelock import Timeout
+
+from lookalike.collections.build import Contents
+from lookalike.collections.collection import Collection
+from lookalike.collections.version import Version
+from lookalike.encoders.encoder import Encoder
+from lookalike.errors import InvalidInputError
+from lookalike.evaluation.corpus import Corpus
+from lookalike.evaluation.evaluate import evaluate
+from lookalike.evaluation.results import Protocol, QuerySet
+from lookalike.evaluation.trial import Trial
+from lookalike.settings import Settings
+from lookalike.training.recipe import Recipe
+from lookalike_workers.cluster import ray_instance
+from lookalike_workers.indexing.candidate import candidate, encode_missing, refuse_losses
+from lookalike_workers.indexing.plan import labelled
+from lookalike_workers.progress import Progress, unwatched
+from lookalike_workers.training.folder import RunFolder
+from lookalike_workers.training.job import train_on
+
+LEAST_GAIN = 0.005
+_RECORD = "retraining.jsonl"
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A version's encoder, and its mAP and NAR by query set."""
+
+    encoder: str
+    map: dict[str, float]
+    nar: dict[str, float]
+
+
+@dataclass(frozen=True)
+class RetrainReport:
+    """`version` is the live one afterwards."""
+
+    finished: str
+    promoted: bool
+    reason: str
+    version: str
+    live: Figures
+    candidate: Figures
+
+
+def retrain(
+    labels: Sequence[QuerySet],
+    recipe: Recipe,
+    settings: Settings | None = None,
+    *,
+    workers: int | None = None,
+    progress: Progress = unwatched,
+) -> RetrainReport:
+    """Other runs may change the collection while this one trains. It then takes them in."""
+    collection = Collection(settings or Settings.load())
+    if len({query_set.name for query_set in labels}) < max(1, len(labels)):
+        raise InvalidInputError("Retraining needs one or more query sets, with distinct names.")
+    try:
+        alone = collection.lock("retrain").acquire(blocking=False)
+    except Timeout as error:
+        raise InvalidInputError(
+            f"The collection {collection.name!r} is being retrained."
+        ) from error
+    with alone:
+        with closing(collection.live()) as live:
+            for query_set in labels:  # Bad labels should fail now, and not after the training.
+                Trial(Corpus.of_version(live), query_set, Protocol.DEFAULT)
+            entries = list(live.items.entries().values())
+        held = {entry.id for _, entry in labelled(labels, {e.id: e for e in entries})}
+        entries = [
+            entry._replace(held_out=True) if entry.id in held else entry for entry in entries
+        ]
+        folder = RunFolder(collection.folder / "retraining")
+        with ray_instance(collection.settings):
+            trained = train_on(
+                entries,
+                recipe,
+                folder,
+                collection.settings,
+                (),
+                workers,
+                "replace",
+                progress,
+                refuse_losses,
+            )
+            report = _contest(collection, trained.encoder, labels, progress)
+        with (collection.folder / _RECORD).open("a") as record:
+            print(json.dumps(asdict(report)), file=record)
+        shutil.rmtree(folder.path)
+    return report
+
+
+def verdict(live: dict[str, float], challenger: dict[str, float]) -> tuple[bool, str]:
+    if fallen := [name for name in live if challenger[name] < live[name]]:
+        return False, f"mAP falls on {', '.join(fallen)}"
+    gain = fmean(challenger.values()) - fmean(live.values())
+    return gain >= LEAST_GAIN, f"mean mAP rises by {gain:.4f}, and {LEAST_GAIN} is needed"
+
+
+def _contest(
+    collection: Collection, encoder: Encoder, labels: Sequence[QuerySet], progress: Progress
+) -> RetrainReport:
+    with collection.writing(), closing(collection.live()) as live:
+        entries = live.items.entries().values()
+        reasons = encode_missing(entries, encoder, collection, progress)
+        refuse_losses([entry for entry in entries if entry.digest in reasons])
+        contents = Contents(encoder, entries, live.items.withdrawn())
+        with candidate(collection, contents, live, progress) as folder:
+            progress("Evaluating", 0, None)
+            with closing(Version(folder)) as challenger:
+                old, new = _figures(live, labels), _figures(challenger, labels)
+            promoted, reason = verdict(old.map, new.map)
+            if promoted:
+                collection.publish(folder)
+        if not promoted and encoder.record.features_key != live.encoder.record.features_key:
+            shutil.rmtree(collection.shards(encoder).folder)
+        finished = datetime.now(UTC).isoformat(timespec="seconds")
+        return RetrainReport(finished, promoted, reason, collection.live_folder().name, old, new)
+
+
+def _figures(version: Version, labels: Sequence[QuerySet]) -> Figures:
+    results = [evaluate(Corpus.of_version(version), query_set) for query_set in labels]
+    maps, nars = (
+        {each.query_set: getattr(each, key) for each in results} for key in ("map", "nar")
+    )
+    return Figures(version.manifest.encoder, maps, nars)
