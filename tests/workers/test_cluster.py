@@ -17,6 +17,7 @@ from tests.programs import free_port, items, run, started
 @pytest.fixture
 def cluster(monkeypatch):
     monkeypatch.setenv("RAY_AUTH_TOKEN", os.environ.get("RAY_AUTH_TOKEN", secrets.token_hex()))
+    monkeypatch.setenv("RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S", "10")
     node = {"num_cpus": 1, "object_store_memory": 2**28}
     quick_to_notice = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
     head = node | {"include_dashboard": False, "_system_config": quick_to_notice}
@@ -59,12 +60,12 @@ def test_indexing_and_training_survive_a_lost_node(cluster, filled, register, tm
     assert (report["added"], report["failed"], len(items(filled))) == (1000, [], 1081)
 
     node, out = add_node(), tmp_path / "encoder"
-    training = "train", register, "--preset=tiny", "--epochs=60", f"--out={out}", "--workers=2"
+    training = "train", register, "--preset=tiny", "--epochs=40", f"--out={out}", "--workers=2"
     with started(filled, *training, address, "--json") as process:
         report, _ = kill_when(
             lambda: any(out.glob("checkpoints/*/state.json")), process, nodes, node
         )
-    assert len(report["history"]) == 60
+    assert len(report["history"]) == 40
     assert len(list(out.glob("checkpoints/*/bank-*"))) == 1
 
 

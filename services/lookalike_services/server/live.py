@@ -25,6 +25,9 @@ class _Opening:
     def succeeded(self) -> bool:
         return self.searcher.done() and self.searcher.exception() is None
 
+    def newest(self) -> Searcher | None:
+        return self.searcher.result() if self.succeeded() else self.before
+
     def should_retry(self) -> bool:
         due = self.before is None or time.monotonic() > self.began + _RETRY_SECONDS
         return due and self.searcher.done() and not self.succeeded()
@@ -56,9 +59,7 @@ class LiveCollections:
             if opening and opening.before and opening.succeeded():
                 opening = replace(opening, before=None)  # Which frees the old version.
             if opening is None or opening.state != state or opening.should_retry():
-                before = opening and (
-                    opening.searcher.result() if opening.succeeded() else opening.before
-                )
+                before = opening.newest() if opening else None
                 opening = _Opening(
                     state, time.monotonic(), self._opener.submit(_warm, collection), before
                 )

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 import grpc
 
-_In, _Out = TypeVar("_In"), TypeVar("_Out")
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 def in_order(answer: Callable[[_In], _Out], requests: Iterator[_In], ahead: int) -> Iterator[_Out]:

@@ -26,14 +26,14 @@ _TIMEOUT_SECONDS = 60
 
 def connect(url: str, settings: Settings) -> QdrantClient:
     key = settings.qdrant_key.get_secret_value() if settings.qdrant_key else None
-    trust = (
-        {"verify": ssl.create_default_context(cafile=settings.qdrant_ca)}
-        if settings.qdrant_ca
-        else {}
-    )
+    trusted = settings.qdrant_ca and ssl.create_default_context(cafile=settings.qdrant_ca)
     with warnings.catch_warnings(action="ignore"):  # A key without TLS is usual inside a cluster.
         return QdrantClient(
-            url, api_key=key, timeout=_TIMEOUT_SECONDS, check_compatibility=False, **trust
+            url,
+            api_key=key,
+            timeout=_TIMEOUT_SECONDS,
+            check_compatibility=False,
+            verify=trusted or True,
         )
 
 

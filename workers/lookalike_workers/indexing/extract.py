@@ -1,5 +1,6 @@
 """Running the pipeline to its end, through lost workers and files that crash the decoder."""
 
+import gc
 import logging
 import operator
 import uuid
@@ -30,27 +31,39 @@ def extract(
     waiting, fruitless = dict(sorted(locations.items(), key=operator.itemgetter(1))), 0
     with ray_instance(settings):
         while waiting:
-            before, files = len(waiting), _table(waiting)
-            dataset, in_flight = pipeline.over(files)
-            try:
-                batches: Iterable[pa.Table] = dataset.iter_batches(
-                    batch_size=None, batch_format="pyarrow", prefetch_batches=0
+            before = len(waiting)
+            cause, in_flight = yield from _attempt(pipeline, waiting)
+            if not waiting:
+                return
+            gc.collect()  # The surviving actors hold their cores until their handles are freed.
+            _log.info("A worker was lost. Checking the files that it held, then going on.")
+            if crashed := _crashing(_table(waiting)[:in_flight], pipeline.preparation):
+                waiting = {d: location for d, location in waiting.items() if d not in crashed}
+                yield failures(crashed, "the file crashes the decoder")
+            fruitless = fruitless + 1 if len(waiting) == before else 0
+            if fruitless == _FRUITLESS_ATTEMPTS:
+                raise UnavailableError(
+                    f"The workers keep failing ({cause}). What they have encoded is kept for the "
+                    "next run."
                 )
-                for batch in batches:
-                    for digest in batch["digest"].to_pylist():
-                        waiting.pop(digest, None)
-                    yield batch
-            except RayError as error:
-                _log.info("A worker was lost. Checking the files that it held, then going on.")
-                if crashed := _crashing(_table(waiting)[:in_flight], pipeline.preparation):
-                    waiting = {d: path for d, path in waiting.items() if d not in crashed}
-                    yield failures(crashed, "the file crashes the decoder")
-                fruitless = fruitless + 1 if len(waiting) == before else 0
-                if fruitless == _FRUITLESS_ATTEMPTS:
-                    raise UnavailableError(
-                        f"The workers keep failing ({last_line(error)}). What they have encoded "
-                        "is kept for the next run."
-                    ) from error
+
+
+def _attempt(
+    pipeline: Pipeline, waiting: dict[bytes, str]
+) -> Generator[pa.Table, None, tuple[str, int]]:
+    """Strike off what comes back. Returns why it stopped, and how many files were under way."""
+    dataset, in_flight = pipeline.over(_table(waiting))
+    batches: Iterable[pa.Table] = dataset.iter_batches(
+        batch_size=None, batch_format="pyarrow", prefetch_batches=0
+    )
+    try:
+        for batch in batches:
+            for digest in batch["digest"].to_pylist():
+                waiting.pop(digest, None)
+            yield batch
+    except RayError as error:
+        return last_line(error), in_flight
+    return "rows went missing", 0
 
 
 def _table(locations: Mapping[bytes, str]) -> pa.Table:

@@ -19,6 +19,7 @@ from lookalike_workers.cluster import cores_by_node, last_line
 from lookalike_workers.training.worker import Assignment, work
 
 _RESTARTS = 5
+_RESIZE_SECONDS = 10
 _POLL_SECONDS = 0.25
 
 
@@ -65,10 +66,11 @@ def launch(assignment: Assignment, placement: Placement, poll: Callable[[], None
         scaling_config=ScalingConfig(
             # A lost node may never come back, so on a cluster the run goes on with fewer.
             num_workers=(1, placement.workers) if elastic else placement.workers,
+            elastic_resize_monitor_interval_s=_RESIZE_SECONDS,
             use_gpu=placement.gpu,
             resources_per_worker={"CPU": placement.cpus_each, "GPU": int(placement.gpu)},
         ),
-        run_config=RunConfig(
+        run_config=RunConfig(  # type: ignore[arg-type]
             name=uuid.uuid4().hex,  # Ray would restore whatever it finds under a name used before.
             storage_path=str(assignment.folder.scratch),
             failure_config=FailureConfig(
