@@ -1,5 +1,6 @@
 """The `lookalike` program."""
 
+import os
 import sys
 
 import typer
@@ -46,6 +47,7 @@ app.add_typer(reproduce.app, name="reproduce")
 
 
 def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its failures are reported in our words.
     show_logs()
     try:
         app(prog_name="lookalike")

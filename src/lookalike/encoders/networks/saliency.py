@@ -32,7 +32,7 @@ def saliency(encoder: Encoder, canvas: Pixels) -> dict[str, Floats]:
 
 
 def _activation_map(network: InstanceNetwork, batch: Tensor) -> Tensor:
-    """The class activation map of the image's own instance: activation times gradient.
+    """The class activation map of the image's own instance, as Grad-CAM makes it.
 
     At 32 pixels a ResNet ends in one cell, so this takes the last stage that still has a grid.
     """
@@ -43,4 +43,4 @@ def _activation_map(network: InstanceNetwork, batch: Tensor) -> Tensor:
     features = network.features(batch.float().requires_grad_())
     maps = next((s for s in reversed(stages) if s.shape[-1] >= _LEAST_CELLS), stages[0])
     [gradient] = torch.autograd.grad(features.norm(), maps)
-    return (maps * gradient).sum(dim=1)[0].relu()
+    return (maps * gradient.mean(dim=(2, 3), keepdim=True)).sum(dim=1)[0].relu()
