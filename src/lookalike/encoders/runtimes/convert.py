@@ -44,6 +44,7 @@ def convert(encoder: Encoder, form: Form, path: Path) -> None:
 def _quantise(model: ov.Model, form: Form, preparation: Preparation) -> ov.Model:
     logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # NNCF looks for CUDA.
     import nncf
+    from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     nncf.set_log_level(logging.ERROR)
     if form == "int8-weights":
@@ -57,5 +58,9 @@ def _quantise(model: ov.Model, form: Form, preparation: Preparation) -> ov.Model
         nncf.Dataset(canvases),
         subset_size=len(canvases),
         preset=nncf.QuantizationPreset.MIXED,
+        # By default a range is the mean of the samples' peaks, which clips what max pooling keeps.
+        advanced_parameters=nncf.AdvancedQuantizationParameters(
+            activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX
+        ),
         ignored_scope=nncf.IgnoredScope(names=rest, validate=False),
     )
