@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 # How a network is stored for a CPU.
 # float: as trained. It runs in bf16 where the CPU has that, and else in fp32.
 # int8-weights: activations are quantised too as they arise, 128 at a time, where the CPU has VNNI.
-# int8: activations are quantised in calibrated ranges. Only for a CPU with bf16, and so with VNNI.
+# int8: activations are quantised in calibrated ranges. Only for a CPU with VNNI.
 Form: TypeAlias = Literal["float", "int8-weights", "int8"]
 
 

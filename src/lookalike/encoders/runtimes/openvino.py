@@ -3,6 +3,7 @@
 import threading
 from pathlib import Path
 
+import cv2
 import numpy as np
 import openvino as ov
 from filelock import FileLock
@@ -15,6 +16,8 @@ from lookalike.settings import Settings
 _CONVERSION = 1
 # About 8 canvases of 144 pixels: more no longer fit the processor's cache.
 _PIXELS_PER_CALL = 170_000
+# OpenCV's CV_CPU_AVX_512VNNI, which its Python module does not name.
+_AVX512_VNNI = 23
 
 
 class OpenVinoRuntime:
@@ -42,7 +45,7 @@ class OpenVinoRuntime:
 def converted(encoder: Encoder, settings: Settings) -> Path:
     """Return the cached OpenVINO model, converting it if this is its first use."""
     form = encoder.record.network.lowest_form if settings.precision == "auto" else "float"
-    if form == "int8" and not _has_bf16():  # Without VNNI, sums of int8 products saturate.
+    if form == "int8" and not _has_vnni():  # Without VNNI, sums of int8 products saturate.
         form = "float"
     name = f"{encoder.record.features_key}-{form}-{_CONVERSION}"
     path = settings.cache / "openvino" / name / "model.xml"
@@ -53,6 +56,10 @@ def converted(encoder: Encoder, settings: Settings) -> Path:
 
                 convert(encoder, form, path)
     return path
+
+
+def _has_vnni() -> bool:
+    return cv2.checkHardwareSupport(_AVX512_VNNI)
 
 
 def _has_bf16() -> bool:
