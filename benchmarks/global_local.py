@@ -23,7 +23,7 @@ from lookalike.encoders.runtimes.openvino import converted
 from lookalike.settings import Settings
 
 BATCH = 16
-SAMPLE = 800
+SAMPLE = 320
 
 
 def plain_rate(files: list[Path], dtype: torch.dtype, layout: torch.memory_format) -> float:

@@ -1,5 +1,6 @@
 """Indexing a register's worth of distinct files with the 32 px ECA encoder, then 417 queries.
 
+The encoder is trained for five epochs only: this measures size, and not quality.
 With --global-local it indexes 20,000 of the files with that encoder instead.
 """
 
@@ -102,10 +103,10 @@ def main() -> None:
         )
         rows = [measure(home, "global-local", [few])]
     else:
-        encoder = BUILD / "trained/eca"
+        encoder = BUILD / "register-encoder"
         if not (encoder / "encoder.json").exists():
             pool = brandmarks() / "images/pool"
-            run_lookalike(home, "train", pool, "--preset=paper", "--epochs=100", "--out", encoder)
+            run_lookalike(home, "train", pool, "--preset=paper", "--epochs=5", "--out", encoder)
         run_lookalike(home, "index", path_of(QUERIES), "--encoder", encoder, "-c", "warm")
         rows = [measure(home, encoder, [ROOT / "first"])]
         print(*rows[0], file=sys.stderr)

@@ -24,5 +24,5 @@ USER 1000
 # The weights are part of the image, so a container starts without a connection.
 RUN lookalike fetch marks preset:marks
 ENV HF_HUB_OFFLINE=1
-EXPOSE 50051 9090
+EXPOSE 50051 8080 9090
 CMD ["lookalike", "serve", "--host", "0.0.0.0"]

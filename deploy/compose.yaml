@@ -46,6 +46,7 @@ services:
       LOOKALIKE_TOKEN: ${LOOKALIKE_TOKEN:?}
     ports:
       - 127.0.0.1:50051:50051
+      - 127.0.0.1:8080:8080
       - 127.0.0.1:9090:9090
     volumes:
       - data:/data

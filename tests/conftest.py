@@ -1,3 +1,4 @@
+import csv
 import os
 import shutil
 
@@ -93,6 +94,48 @@ def indexed(register, tiny, cache, shared_ray, tmp_path_factory):
 def searcher(indexed):
     with Searcher(Collection(indexed)) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def described(indexed, brands, tmp_path_factory):
+    """A home that holds `register` with metadata. One item has no row, and two rows no image."""
+    folder = tmp_path_factory.mktemp("described")
+    rows = [
+        (
+            label.id,
+            f"{n:05}",
+            f"{label.group.title()} Ltd",
+            ("9; 35", "35", "25")[n % 3],
+            ("live", "dead")[n % 2],
+            f"{1980 + n // 2}-06-15",
+            ("03.01.08", "03.07.01", "26.01.01", "")[n // 20],
+        )
+        for n, label in enumerate(brands.labels[:-1])
+    ]
+    rows += [
+        ("twin.png", "09999", "=Twin <script>alert(1)</script>", "1", "live", "2024-01-31", "")
+    ]
+    rows += [("lost.png", "09998"), ("", "09997")]
+    with (folder / "marks.csv").open("w", newline="") as file:
+        header = "path", "serial", "owner", "class", "status", "filed", "vienna"
+        csv.writer(file).writerows([header, *rows])
+    settings = indexed.model_copy(update={"home": shutil.copytree(indexed.home, folder / "home")})
+    index([], settings, metadata=folder / "marks.csv")
+    return settings
+
+
+@pytest.fixture(scope="session")
+def examiner(described):
+    with Searcher(Collection(described)) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def by_default(register, cache, shared_ray, tmp_path_factory):
+    """A home that holds the 20 plain logos under the default encoder."""
+    settings = Settings(home=tmp_path_factory.mktemp("home"), cache=cache)
+    index([register / "plain"], settings)
+    return settings
 
 
 @pytest.fixture

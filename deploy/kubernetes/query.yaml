@@ -28,6 +28,7 @@ spec:
             - secretRef: {name: lookalike}
           ports:
             - {name: grpc, containerPort: 50051}
+            - {name: web, containerPort: 8080}
             - {name: metrics, containerPort: 9090}
           # The server answers no probe until it has answered a query.
           startupProbe: {grpc: {port: 50051}, periodSeconds: 2, failureThreshold: 150}
@@ -56,6 +57,7 @@ spec:
   selector: {app: lookalike-query}
   ports:
     - {name: grpc, port: 50051, appProtocol: grpc}
+    - {name: web, port: 8080}
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

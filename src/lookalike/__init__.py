@@ -12,18 +12,31 @@ if TYPE_CHECKING:
     from lookalike.client import Client
     from lookalike.errors import LookalikeError
     from lookalike.evaluation.labels import read_labels
-    from lookalike.records import ItemId
+    from lookalike.metadata.read import read_metadata
+    from lookalike.records import Crop, Finding, ItemId, Part, Text
     from lookalike.search.searcher import open_collection
 
-__all__ = ["Client", "ItemId", "LookalikeError", "open_collection", "read_labels"]
+__all__ = [
+    "Client",
+    "Crop",
+    "Finding",
+    "ItemId",
+    "LookalikeError",
+    "Part",
+    "Text",
+    "open_collection",
+    "read_labels",
+    "read_metadata",
+]
 
 # Imported on first use, so that `lookalike --help` loads neither NumPy nor gRPC.
 _MODULES = {
     "Client": "client",
-    "ItemId": "records",
+    **dict.fromkeys(("Crop", "Finding", "ItemId", "Part", "Text"), "records"),
     "LookalikeError": "errors",
     "open_collection": "search.searcher",
     "read_labels": "evaluation.labels",
+    "read_metadata": "metadata.read",
 }
 
 if not TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from queue import SimpleQueue
@@ -10,19 +10,33 @@ from typing import Self
 
 import grpc
 
-from lookalike import wire
 from lookalike.errors import LookalikeError
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
 from lookalike.images.files import read_image
-from lookalike.limits import DEFAULT_HITS, DEFAULT_PORT
-from lookalike.records import CollectionInfo, Embedding, ImageFile, Item, Query, SearchResult
+from lookalike.limits import DEFAULT_HITS, DEFAULT_PORT, DEFAULT_WATCH_SCORE
+from lookalike.records import (
+    CollectionInfo,
+    Embedding,
+    Finding,
+    ImageFile,
+    Item,
+    Query,
+    Screening,
+    SearchResult,
+    Where,
+    as_expressions,
+)
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
+from lookalike.wire.evaluations import read_evaluation, write_protocol, write_query_set
+from lookalike.wire.queries import read_embedding, write_query
+from lookalike.wire.results import read_info, read_item, read_result, read_screening, write_finding
+from lookalike.wire.status import MESSAGE_OPTIONS, read_error
 
 # Queries of a batch that are sent ahead of their answers.
 _WINDOW = 32
 # Calls are spread over all the addresses that a name resolves to.
-_OPTIONS = (*wire.MESSAGE_OPTIONS, ("grpc.lb_policy_name", "round_robin"))
+_OPTIONS = (*MESSAGE_OPTIONS, ("grpc.lb_policy_name", "round_robin"))
 
 
 class Client:
@@ -31,7 +45,7 @@ class Client:
     Args:
         address: host and port.
         collection: by default, the one that the server was started with.
-        timeout: seconds that a call may take. Batches and evaluations have no limit.
+        timeout: seconds that a call may take. Batches, evaluations and watches have no limit.
         token: the server's access token.
         tls: True to trust the usual authorities, or the PEM file of the one to trust.
     """
@@ -53,16 +67,31 @@ class Client:
             self._channel = grpc.secure_channel(address, trusted, _OPTIONS)
         self._stub = LookalikeServiceStub(self._channel)
 
-    def search(self, query: Query, k: int = DEFAULT_HITS) -> SearchResult:
-        """Rank the look-alikes of an image (a path or bytes), an `ItemId` or an `Embedding`."""
-        request = wire.write_search(self._collection, query, k)
+    def search(
+        self,
+        query: Query,
+        k: int = DEFAULT_HITS,
+        *,
+        where: Where = (),
+        min_score: float | None = None,
+        fold: bool = False,
+    ) -> SearchResult:
+        """Rank the look-alikes of an image (a path or bytes), or of another kind of `Query`."""
+        request = write_query(query, self._request(k, where, min_score, fold))
         with _translated():
-            return wire.read_result(self._stub.Search(request, self._timeout, self._metadata))
+            return read_result(self._stub.Search(request, self._timeout, self._metadata))
 
     def search_many(
-        self, queries: Iterable[Query], k: int = DEFAULT_HITS
+        self,
+        queries: Iterable[Query],
+        k: int = DEFAULT_HITS,
+        *,
+        where: Where = (),
+        min_score: float | None = None,
+        fold: bool = False,
     ) -> Iterator[SearchResult | LookalikeError]:
         """Answer in order, over one stream. A query that fails yields its error."""
+        where = as_expressions(where)
         outgoing: SimpleQueue[pb.BatchSearchRequest | None] = SimpleQueue()
         answers = self._stub.BatchSearch(iter(outgoing.get, None), None, self._metadata)
         # None for a query that is on its way, or the reason why it could not be sent.
@@ -70,7 +99,7 @@ class Client:
         try:
             for query in queries:
                 try:
-                    search = wire.write_search(self._collection, query, k)
+                    search = write_query(query, self._request(k, where, min_score, fold))
                 except LookalikeError as error:
                     pending.append(error)
                 else:
@@ -87,25 +116,69 @@ class Client:
     def embed(self, image: ImageFile) -> Embedding:
         request = pb.EmbedRequest(collection=self._collection, image=read_image(image))
         with _translated():
-            return wire.read_embedding(
+            return read_embedding(
                 self._stub.Embed(request, self._timeout, self._metadata).embedding
             )
 
     def item(self, id: str) -> Item:
         request = pb.GetItemRequest(collection=self._collection, id=id)
         with _translated():
-            return wire.read_item(self._stub.GetItem(request, self._timeout, self._metadata))
+            return read_item(self._stub.GetItem(request, self._timeout, self._metadata))
+
+    def report(self, findings: Sequence[Finding], format: str = "html") -> bytes:
+        request = pb.ReportRequest(
+            collection=self._collection, findings=map(write_finding, findings), format=format
+        )
+        with _translated():
+            return self._stub.Report(request, self._timeout, self._metadata).file
+
+    def watch(
+        self,
+        name: str,
+        marks: Iterable[tuple[str, ImageFile]],
+        *,
+        where: Where = (),
+        min_score: float = DEFAULT_WATCH_SCORE,
+        from_now: bool = False,
+    ) -> Screening:
+        """Screen named marks against what they have not met. Alerts recur until acknowledged."""
+        first = pb.WatchRequest(
+            collection=self._collection,
+            name=name,
+            where=as_expressions(where),
+            min_score=min_score,
+            from_now=from_now,
+        )
+        unsent: dict[str, str] = {}
+
+        def requests() -> Iterator[pb.WatchRequest]:
+            yield first
+            for mark, file in marks:
+                try:
+                    yield pb.WatchRequest(marks=[pb.Mark(name=mark, image=read_image(file))])
+                except LookalikeError as error:
+                    unsent[mark] = str(error)
+
+        with _translated():
+            response = self._stub.Watch(requests(), None, self._metadata)
+        response.failed.update(unsent)
+        return read_screening(response)
+
+    def acknowledge(self, name: str, keys: Iterable[str]) -> None:
+        request = pb.AcknowledgeRequest(collection=self._collection, name=name, keys=keys)
+        with _translated():
+            self._stub.Acknowledge(request, self._timeout, self._metadata)
 
     def evaluate(
         self, query_set: QuerySet, protocol: Protocol | str = Protocol.DEFAULT
     ) -> Evaluation:
         request = pb.EvaluateRequest(
             collection=self._collection,
-            query_sets=[wire.write_query_set(query_set)],
-            protocol=wire.write_protocol(Protocol(protocol)),
+            query_sets=[write_query_set(query_set)],
+            protocol=write_protocol(Protocol(protocol)),
         )
         with _translated():
-            return wire.read_evaluation(
+            return read_evaluation(
                 self._stub.Evaluate(request, None, self._metadata).evaluations[0]
             )
 
@@ -114,7 +187,7 @@ class Client:
             response = self._stub.ListCollections(
                 pb.ListCollectionsRequest(), self._timeout, self._metadata
             )
-        return [wire.read_info(each) for each in response.collections]
+        return [read_info(each) for each in response.collections]
 
     def close(self) -> None:
         self._channel.close()
@@ -125,13 +198,24 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _request(
+        self, k: int, where: Where, min_score: float | None, fold: bool
+    ) -> pb.SearchRequest:
+        return pb.SearchRequest(
+            collection=self._collection,
+            k=k,
+            where=as_expressions(where),
+            min_score=min_score,
+            fold=fold,
+        )
+
 
 def _next_answer(answers: Iterator[pb.BatchSearchResponse]) -> SearchResult | LookalikeError:
     with _translated():
         answer = next(answers)
     if answer.HasField("error"):
-        return wire.read_error(answer.error.code, answer.error.message)
-    return wire.read_result(answer.result)
+        return read_error(answer.error.code, answer.error.message)
+    return read_result(answer.result)
 
 
 @contextmanager
@@ -139,4 +223,4 @@ def _translated() -> Iterator[None]:
     try:
         yield
     except grpc.RpcError as error:
-        raise wire.read_error(error.code().name, error.details() or "") from error
+        raise read_error(error.code().name, error.details() or "") from error

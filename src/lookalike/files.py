@@ -1,10 +1,15 @@
 """Writing files so that a reader, or a crash, never sees half of one."""
 
 import os
+import sqlite3
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from safetensors import SafetensorError
+
+from lookalike.errors import UnavailableError
 
 
 @contextmanager
@@ -19,6 +24,18 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def storing(folder: Path) -> Iterator[None]:
+    """Turn the ways in which libraries report a full or failing disk into one sentence."""
+    try:
+        yield
+    except (OSError, sqlite3.Error, SafetensorError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UnavailableError(
+            f"Cannot write to {folder} ({cause}). What was published is unharmed."
+        ) from error
 
 
 def sync(path: Path) -> None:

@@ -55,6 +55,12 @@ class Projection:
         balanced = _balanced(features, self.arrays["centres"], self.arrays["weights"])
         return unit(balanced @ self.arrays["basis"])
 
+    def direction(self, leading: Floats, width: int) -> Floats:
+        """Project a direction that is given in the first block of the features alone."""
+        if not self.arrays:
+            return np.pad(unit(leading), ((0, 0), (0, width - leading.shape[1])))
+        return unit(leading @ self.arrays["basis"][: leading.shape[1]])
+
 
 def _balanced(features: Floats, centres: Floats, weights: Floats) -> Floats:
     blocks = unit(features.reshape(len(features), *centres.shape) - centres) * weights

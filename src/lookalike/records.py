@@ -1,13 +1,14 @@
 """What a search takes and gives. The library and the gRPC client share these types."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from lookalike.arrays import Floats
+from lookalike.errors import InvalidInputError
 
 
 class ViewKind(StrEnum):
@@ -43,6 +44,9 @@ class Embedding:
     vectors: Floats
 
 
+ImageFile: TypeAlias = str | os.PathLike[str] | bytes
+
+
 @dataclass(frozen=True)
 class ItemId:
     """Asks for the look-alikes of a stored item. A plain string would be read as a path."""
@@ -50,25 +54,158 @@ class ItemId:
     id: str
 
 
-ImageFile: TypeAlias = str | os.PathLike[str] | bytes
-Query: TypeAlias = ImageFile | ItemId | Embedding
+@dataclass(frozen=True)
+class Text:
+    """Asks for the marks that show what some words describe, such as "a lion with a crown"."""
+
+    words: str
+
+
+@dataclass(frozen=True)
+class Crop:
+    """Left, top, right and bottom, in pixels of the upright image, or in fractions if all are <= 1.
+
+    A stored item is cropped from its thumbnail, in fractions.
+    """
+
+    image: ImageFile | ItemId
+    box: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Only the figure or the word of a mark. One that does not split into both is taken whole."""
+
+    mark: ImageFile | ItemId | Embedding | Crop
+    kind: str
+
+    def __post_init__(self) -> None:
+        if self.kind not in (ViewKind.FIGURE, ViewKind.WORD):
+            raise InvalidInputError(
+                f"{str(self.kind)!r} is no part of a mark. Give figure or word."
+            )
+
+
+Query: TypeAlias = ImageFile | ItemId | Embedding | Text | Crop | Part
+# One filter, or several that must all hold.
+Where: TypeAlias = str | Iterable[str]
+
+
+def as_expressions(where: Where) -> tuple[str, ...]:
+    return (where,) if isinstance(where, str) else tuple(where)
+
+
+@dataclass(frozen=True)
+class Copy:
+    """One of the items that share an image."""
+
+    id: str
+    metadata: Mapping[str, str]
 
 
 @dataclass(frozen=True)
 class Hit:
-    """A look-alike, with the pair of views that are most alike."""
+    """A look-alike, with the pair of views that are most alike.
+
+    Attributes:
+        score: what it is ranked by.
+        direct_score: that of the pair of views alone, which no other item influences.
+        digest: the SHA-256 of its file.
+        copies: if copies are folded, every item that this hit stands for, itself first.
+    """
 
     id: str
     score: float
+    direct_score: float
+    digest: str
     query_view: View
     item_view: View
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, str]
+    copies: tuple[Copy, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a search covered, and what it could not, so that nobody takes silence for clearance.
+
+    Attributes:
+        updated: when an image or a record last arrived.
+        without_image: records whose image was never found.
+        unreadable: files that could not be read.
+        lacking_field: those of the `items` that lack a field on which `where` filters.
+    """
+
+    collection: str
+    updated: datetime
+    items: int
+    without_image: int
+    unreadable: int
+    lacking_field: int
+    where: tuple[str, ...]
+    min_score: float | None
+
+    def caveat(self) -> str:
+        counts = {
+            "without an image": self.without_image,
+            "unreadable": self.unreadable,
+            "lacking a filtered field": self.lacking_field,
+        }
+        causes = ", ".join(f"{count:,} {cause}" for cause, count in counts.items() if count)
+        total = sum(counts.values())
+        records = "1 record" if total == 1 else f"{total:,} records"
+        return f"{records} could not be searched: {causes}." if total else ""
 
 
 @dataclass(frozen=True)
 class SearchResult:
+    """`views` are those of the query that were compared."""
+
     version: str
     hits: tuple[Hit, ...]
+    views: tuple[View, ...]
+    scope: Scope
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A section of a report: a query, what to call it, and its result or some of the hits."""
+
+    name: str
+    query: Query | None
+    result: SearchResult
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A hit for a watched mark. `key` is the same whenever that mark meets that item and image."""
+
+    key: str
+    mark: str
+    hit: Hit
+
+
+@dataclass(frozen=True)
+class Screening:
+    """A watch's alerts that have not been acknowledged, and why some marks were not screened."""
+
+    version: str
+    scope: Scope
+    alerts: tuple[Alert, ...]
+    failed: Mapping[str, str]
+
+    def findings(self, marks: Mapping[str, ImageFile]) -> list[Finding]:
+        """The alerts by mark, for a report."""
+        hits: dict[str, list[Hit]] = {}
+        for alert in self.alerts:
+            hits.setdefault(alert.mark, []).append(alert.hit)
+        sections = {name: (marks.get(name), tuple(found)) for name, found in hits.items()}
+        sections |= {
+            f"{name} was not screened: {why}": (None, ()) for name, why in self.failed.items()
+        }
+        return [
+            Finding(name, mark, SearchResult(self.version, found, (), self.scope))
+            for name, (mark, found) in (sections or {"The portfolio": (None, ())}).items()
+        ]
 
 
 @dataclass(frozen=True)
@@ -78,7 +215,25 @@ class Item:
     digest: str
     thumbnail: bytes = field(repr=False)
     embedding: Embedding = field(repr=False)
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, str]
+
+
+class FieldKind(StrEnum):
+    """A code has subdivisions, as the Vienna classification's 03.01.08. Any kind may be a list."""
+
+    TEXT = "text"
+    NUMBER = "number"
+    DATE = "date"
+    CODE = "code"
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column of the metadata. `values` suggests what to filter by, if it has only a few."""
+
+    name: str
+    kind: FieldKind
+    values: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -88,9 +243,13 @@ class CollectionInfo:
     name: str
     version: str
     created: datetime
+    updated: datetime
     encoder: str
     space: str
     dimension: int
     items: int
     images: int
     views: int
+    without_image: int
+    unreadable: int
+    fields: tuple[Field, ...]

@@ -35,6 +35,7 @@ class Settings(BaseSettings):
 
     host: str = "127.0.0.1"
     port: int = Field(default=DEFAULT_PORT, ge=0, le=65535)
+    web_port: int | None = Field(default=None, ge=0, le=65535)
     token: SecretStr | None = None
     tls: Path | None = None
     metrics_port: int | None = Field(default=None, ge=0, le=65535)

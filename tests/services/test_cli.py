@@ -56,6 +56,17 @@ def test_search_answers_each_query_and_fails_if_one_did(indexed, register):
     assert stored["hits"][0]["item_view"]["kind"] == "whole"
 
 
+def test_search_with_an_examiners_options(described, register, tmp_path):
+    options = "--crop=0,0,200,200", "--where=status=live", "--min-score=0.5", "--fold", "--report"
+    done = run(described, "search", register / "named/apple.png", *options, tmp_path / "r.csv")
+    header, hit, copy = done.stdout.splitlines()[:3]
+    assert header.split()[5:8] == ["id", "serial", "owner"]
+    assert "plain/apple.png" in hit
+    assert "twin.png" in copy
+    assert "3 records could not be searched" in done.stderr
+    assert "status=live and crop" in (tmp_path / "r.csv").read_text()
+
+
 def test_a_warm_search_imports_neither_ray_nor_torch(indexed, tmp_path):
     query = put(tmp_path, query=logo("nike", "green")) / "query.png"
     done = run(indexed, "search", query, "--runtime=openvino", PYTHONPROFILEIMPORTTIME="1")
@@ -90,6 +101,8 @@ def test_collections(indexed):
     [
         (["search"], "Give an image"),
         (["search", "--id=a"], "lookalike index FOLDER"),
+        (["search", "--id=a", "--report=a.pdf"], "HTML or CSV"),
+        (["index"], "Give a folder"),
         (["index", "nowhere"], "no folder or file"),
         (["index", ".", "--runtime=cuda"], "'openvino' or 'torch'"),
         (["evaluate", "nowhere.csv"], "no file"),

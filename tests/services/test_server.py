@@ -7,7 +7,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from lookalike import Client, ItemId, LookalikeError
+from lookalike import Client, Crop, Finding, ItemId, LookalikeError, Part, Text
 from lookalike.errors import InvalidInputError, NotFoundError, UnavailableError
 from lookalike.evaluation.results import Label, QuerySet
 from lookalike.v1 import lookalike_pb2 as pb
@@ -21,8 +21,13 @@ def on_port(settings, port=0):
 
 
 @pytest.fixture(scope="module")
-def address(indexed):
-    with on_port(indexed) as address:
+def searcher(examiner):
+    return examiner
+
+
+@pytest.fixture(scope="module")
+def address(described):
+    with on_port(described) as address:
         yield address
 
 
@@ -42,12 +47,35 @@ def test_the_server_answers_as_the_library_does(client, searcher, brands, regist
     image = saved(named("nike"))
     for query in (image, register / "twin.png", ItemId("red/puma.png"), client.embed(image)):
         assert gist(client.search(query, 20)) == gist(searcher.search(query, 20))
-    assert client.search(image).version == "v1"
+    assert client.search(image).version == "v2"
     assert client.evaluate(brands, "metu") == searcher.evaluate(brands, "metu")
     assert client.collections() == [searcher.info()]
     remote, local = client.item("named/nike.png"), searcher.item("named/nike.png")
     assert (remote.digest, remote.thumbnail) == (local.digest, local.thumbnail)
     assert remote.embedding.views == local.embedding.views
+
+
+def test_an_examiners_options_travel_whole(client, searcher):
+    image = saved(named("apple"))
+    options = {"where": ["status=live", "class!=25"], "min_score": 0.1, "fold": True}
+    for query in (Crop(image, (0, 0, 200, 200)), Part(ItemId("named/apple.png"), "figure")):
+        result = searcher.search(query, **options)
+        assert client.search(query, **options) == result
+        assert list(client.search_many([query], **options)) == [result]
+        findings = [Finding("ours", query, result)]
+        assert client.report(findings, "labels") == searcher.report(findings, "labels")
+        assert client.report(findings).count(b"data:image") == 1 + len(result.hits)
+    assert client.item("twin.png").metadata["serial"] == "09999"
+
+
+def test_a_watch_repeats_its_alerts_until_they_are_acknowledged(client, register, tmp_path):
+    marks = [("ours", register / "twin.png"), ("lost", tmp_path / "lost.png"), ("junk", b"junk")]
+    found = client.watch("remote", marks, where="owner~twin")
+    assert [(alert.mark, alert.hit.id) for alert in found.alerts] == [("ours", "twin.png")]
+    assert list(found.failed) == ["junk", "lost"]
+    assert client.watch("remote", marks, where="owner~twin") == found
+    client.acknowledge("remote", [found.alerts[0].key])
+    assert not client.watch("remote", marks, where="owner~twin").alerts
 
 
 def test_a_batch_keeps_its_order_and_survives_bad_queries(client, brands, tmp_path):
@@ -73,6 +101,10 @@ def stale(client):
     ("call", "code"),
     [
         (lambda c: c.search(b"junk"), "INVALID_ARGUMENT"),
+        (lambda c: c.search(Text("a lion")), "INVALID_ARGUMENT"),
+        (lambda c: c.search(ItemId("twin.png"), where="colour=red"), "INVALID_ARGUMENT"),
+        (lambda c: c.watch("../x", []), "INVALID_ARGUMENT"),
+        (lambda c: c.report([]), "INVALID_ARGUMENT"),
         (lambda c: c.embed(b""), "INVALID_ARGUMENT"),
         (lambda c: c.search(ItemId("twin.png"), 0), "INVALID_ARGUMENT"),
         (lambda c: c.search(ItemId("twin.png"), 1001), "INVALID_ARGUMENT"),

@@ -24,9 +24,8 @@ def test_one_image_is_a_collection(settings, tiny, tmp_path):
     assert hit.id == "nike.png"
 
 
-def test_twenty_images_rank_sensibly_with_the_default_encoder(settings, register):
-    index([register / "plain"], settings)
-    with opened(settings) as searcher:
+def test_twenty_images_rank_sensibly_with_the_default_encoder(by_default):
+    with opened(by_default) as searcher:
         for guise in (named, plated):
             results = searcher.search_many([saved(guise(brand)) for brand in BRANDS], 1)
             assert [result.hits[0].id for result in results] == [f"{b}.png" for b in BRANDS]

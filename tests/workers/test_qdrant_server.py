@@ -36,6 +36,15 @@ def test_a_collection_moves_to_a_server_and_lives_there(
             with opened(keyed) as later:
                 assert "new.png" in ranked(later)
             assert ranked(earlier) == ranked(searcher)
+        for status in ("live", "dead"):
+            (tmp_path / "m.csv").write_text(f"path,status\ntwin.png,{status}")
+            index([], keyed, metadata=tmp_path / "m.csv")
+        for status, other in (("dead", "live"), ("live", "dead")):
+            with opened(keyed) as version:
+                [hit] = version.search(ItemId("new.png"), where=f"status={status}").hits
+                assert hit.id == "twin.png"
+                assert not version.search(ItemId("new.png"), where=f"status={other}").hits
+            manage.roll_back(Collection(keyed)) if status == "dead" else None
         assert len(created) == 1
         assert not any(KEY.encode() in path.read_bytes() for path in filled.home.rglob("*.json"))
 

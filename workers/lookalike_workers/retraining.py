@@ -4,14 +4,14 @@ import json
 import shutil
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from statistics import fmean
 
 from filelock import Timeout
 
-from lookalike.collections.build import Contents
 from lookalike.collections.collection import Collection
+from lookalike.collections.contents import Contents
 from lookalike.collections.version import Version
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import InvalidInputError
@@ -111,11 +111,12 @@ def _contest(
     collection: Collection, encoder: Encoder, labels: Sequence[QuerySet], progress: Progress
 ) -> RetrainReport:
     with collection.writing(), closing(collection.live()) as live:
-        entries = live.items.entries().values()
+        before = Contents.of(live)
+        entries = before.entries.values()
         reasons = encode_missing(entries, encoder, collection, progress)
         refuse_losses([entry for entry in entries if entry.digest in reasons])
-        contents = Contents(encoder, entries, live.items.withdrawn())
-        with candidate(collection, contents, live, progress) as folder:
+        contents = replace(before, encoder=encoder)
+        with candidate(collection, contents, (live, before), progress) as folder:
             progress("Evaluating", 0, None)
             with closing(Version(folder)) as challenger:
                 old, new = _figures(live, labels), _figures(challenger, labels)

@@ -36,10 +36,12 @@ def show(
 ) -> None:
     """Describe a collection's live version."""
     found = collection_of(name or collection, config)
-    facts = vars(found.info()) | {"kept": " ".join(found.state().versions), "folder": found.folder}
+    info = found.info()
+    facts = vars(info) | {"kept": " ".join(found.state().versions), "folder": found.folder}
     if json:
         output.emit(facts)
     else:
+        facts["fields"] = ", ".join(f"{field.name} ({field.kind})" for field in info.fields)
         output.show_table(("field", "value"), facts.items())
 
 

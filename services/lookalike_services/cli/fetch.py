@@ -19,14 +19,18 @@ def fetch(
     from lookalike.encoders import hub
     from lookalike.encoders.catalogue import DEFAULT, find_encoder
     from lookalike.encoders.networks.backbone import find_pretrained
+    from lookalike.encoders.record import Siglip
     from lookalike.encoders.runtimes.openvino import converted
+    from lookalike.encoders.text import converted_text
     from lookalike.settings import Settings
     from lookalike.training.recipe import find_recipe
 
     settings = Settings.load(config=config)
     for name in names or [DEFAULT]:
         if not name.startswith("preset:"):
-            converted(find_encoder(name), settings)
+            converted(encoder := find_encoder(name), settings)
+            if isinstance(encoder.record.network, Siglip):
+                converted_text(encoder.record.network.weights, settings)
         elif (recipe := find_recipe(name.removeprefix("preset:"))).pretrained:
             hub.fetch(find_pretrained(recipe.architecture.backbone).weights)
         note(f"{name} is ready.")

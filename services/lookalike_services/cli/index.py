@@ -1,7 +1,7 @@
 """`lookalike index`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -23,11 +23,20 @@ from lookalike_services.cli.output import emit, note, note_skipped, show
 
 def index(
     sources: Annotated[
-        list[str], Argument(metavar="SOURCE...", help="Folders, files, archives or s3:// URLs.")
-    ],
+        list[str] | None,
+        Argument(metavar="SOURCE...", help="Folders, files, archives or s3:// URLs."),
+    ] = None,
     collection: CollectionName = None,
     encoder: EncoderName = None,
     changes: Changes = None,
+    metadata: Annotated[
+        Path | None, Option(metavar="FILE", help="A CSV, xlsx, Parquet or JSON Lines table.")
+    ] = None,
+    metadata_column: Annotated[
+        str | None, Option(metavar="NAME", help="Names the images.  [default: path, file or image]")
+    ] = None,
+    dates: Annotated[Literal["dmy", "mdy"] | None, Option(help="How to read 01/02/2024.")] = None,
+    decimal: Annotated[Literal["point", "comma"] | None, Option(help="How to read 1,234.")] = None,
     hold_out: Annotated[
         list[Path] | None, Option(metavar="LABELS", help="Fit nothing on these labels' test split.")
     ] = None,
@@ -50,19 +59,23 @@ def index(
 ) -> None:
     """Add new and changed images to a collection."""
     from lookalike.evaluation.labels import read_labels
+    from lookalike.metadata.read import read_metadata
     from lookalike.settings import Settings
     from lookalike_services.cli.progress import progress_bar
     from lookalike_workers.indexing import job
 
+    if not (sources or metadata or rebuild or encoder or changes or qdrant):
+        raise InvalidInputError("Give a folder, file, archive or URL to index.")
     settings = Settings.load(
         collection=collection, runtime=runtime, cpus=cpus, ray=ray, qdrant=qdrant, config=config
     )
     with progress_bar() as progress:
         report = job.index(
-            sources,
+            sources or [],
             settings,
             encoder=encoder,
             changes=parse_changes(changes),
+            metadata=metadata and read_metadata(metadata, metadata_column, dates, decimal),
             hold_out=[read_labels(path) for path in hold_out or []],
             id_prefix=id_prefix,
             replace=replace,
@@ -75,6 +88,12 @@ def index(
     note_skipped(report.failed)
     if report.withheld:
         note(f"{report.withheld:,} files stay out, as their items were removed. See --restore.")
+    if join := report.metadata:
+        such_as = f" (such as {', '.join(join.examples)})" if join.examples else ""
+        note(
+            f"Metadata: {join.rows:,} rows, {join.rows_without_image:,} without an image{such_as}. "
+            f"Images without a row: {join.images_without_row:,}."
+        )
     if json:
         emit(vars(report) | {"failed": [failure._asdict() for failure in report.failed]})
     elif report.read_any:

@@ -19,6 +19,7 @@ from lookalike_services.cli import (
     search,
     serve,
     train,
+    watch,
 )
 from lookalike_services.cli.output import complain, show_logs
 
@@ -36,6 +37,7 @@ for command in (
     evaluate.evaluate,
     train.train,
     retrain.retrain,
+    watch.watch,
     serve.serve,
     explain.explain,
     export.export,

@@ -43,6 +43,11 @@ Qdrant = Annotated[
     str | None, Option(metavar="URL", help="A Qdrant server.  [default: the collection's store]")
 ]
 Epochs = Annotated[int | None, Option(metavar="N", help="[default: the preset's]")]
+Filters = Annotated[
+    list[str] | None,
+    Option("--where", metavar="EXPR", help="FIELD=A,B  FIELD!=A  FIELD>=X  FIELD<=X  FIELD~WORD"),
+]
+Report = Annotated[Path | None, Option(metavar="FILE", help="Also write an .html or .csv report.")]
 
 
 def collection_of(name: str | None, config: Path | None) -> "Collection":

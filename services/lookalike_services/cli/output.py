@@ -1,13 +1,15 @@
 """Results go to stdout, and messages to stderr. A user's text is printed as text."""
 
+import dataclasses
 import json
 import logging
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 
 
 def emit(record: Mapping[str, object]) -> None:
-    print(json.dumps(record, default=str), flush=True)
+    print(json.dumps(record, default=_as_json), flush=True)
 
 
 def show(line: str = "") -> None:
@@ -47,6 +49,12 @@ def show_logs() -> None:
         logger = logging.getLogger(name)
         logger.setLevel(logging.INFO)
         logger.handlers, logger.propagate = [Notes()], False
+
+
+def _as_json(value: object) -> object:
+    if dataclasses.is_dataclass(value):
+        return vars(value)
+    return value.isoformat() if isinstance(value, datetime) else str(value)
 
 
 def _cell(value: object) -> str:

@@ -1,17 +1,18 @@
 """`lookalike search`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.limits import DEFAULT_HITS
-from lookalike_services.cli.options import CollectionName, Config, Json, Qdrant, RuntimeName
-from lookalike_services.cli.output import complain, emit, show, show_table
+from lookalike_services.cli import options
+from lookalike_services.cli.hits import note_scope, report_writer, show_hits
+from lookalike_services.cli.output import complain, emit, note, show
 
 if TYPE_CHECKING:
-    from lookalike.records import SearchResult
+    from lookalike.records import Query
 
 
 def search(
@@ -21,54 +22,73 @@ def search(
     ids: Annotated[
         list[str] | None, Option("--id", metavar="ID", help="A stored item. May be repeated.")
     ] = None,
+    texts: Annotated[
+        list[str] | None, Option("--text", metavar="WORDS", help="A description. May be repeated.")
+    ] = None,
     k: Annotated[int, Option("-k", metavar="N", help="Hits for each query.")] = DEFAULT_HITS,
-    collection: CollectionName = None,
-    runtime: RuntimeName = None,
-    qdrant: Qdrant = None,
-    config: Config = None,
-    json: Json = False,
+    crop: Annotated[
+        str | None, Option(metavar="L,T,R,B", help="In pixels, or in fractions up to 1.")
+    ] = None,
+    part: Annotated[
+        Literal["figure", "word"] | None, Option(help="Only this part of a mark.")
+    ] = None,
+    where: options.Filters = None,
+    min_score: Annotated[
+        float | None, Option(metavar="X", help="Rank by the direct score, down to this.")
+    ] = None,
+    fold: Annotated[bool, Option("--fold", help="Give copies of an image as one hit.")] = False,
+    report: options.Report = None,
+    collection: options.CollectionName = None,
+    runtime: options.RuntimeName = None,
+    qdrant: options.Qdrant = None,
+    config: options.Config = None,
+    json: options.Json = False,
 ) -> None:
-    """Rank the look-alikes of images or stored items."""
-    from lookalike.records import ItemId, Query
+    """Rank the look-alikes of images, stored items or words."""
+    from lookalike.records import Finding
     from lookalike.search.searcher import open_collection
 
-    queries: list[Query] = [*(images or []), *map(ItemId, ids or [])]
-    names = [*map(str, images or []), *(ids or [])]
-    if not queries:
-        raise InvalidInputError("Give an image file, or the --id of a stored item.")
-    failed = False
+    names, queries = _queries(images or [], ids or [], texts or [], crop, part)
+    write_report, findings = report_writer(report), []
     with open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as searcher:
-        for name, outcome in zip(names, searcher.search_many(queries, k), strict=True):
+        outcomes = searcher.search_many(
+            queries, k, where=where or (), min_score=min_score, fold=fold
+        )
+        for name, query, outcome in zip(names, queries, outcomes, strict=True):
             if isinstance(outcome, LookalikeError):
-                failed = True
                 complain(f"{name}: {outcome}")
                 if json:
                     emit({"query": name, "error": str(outcome)})
-            elif json:
-                emit({"query": name, **_as_json(outcome)})
+                continue
+            findings.append(Finding(name, query, outcome))
+            if part and outcome.views[0].kind != part:
+                note(f"{name} has no separate {part}, so the whole mark was searched.")
+            if json:
+                emit({"query": name, **vars(outcome)})
             else:
-                _show(name, outcome, titled=len(names) > 1)
-    if failed:
+                if len(names) > 1:
+                    show(name)
+                show_hits(outcome.hits)
+                if len(names) > 1:
+                    show()
+        if findings:
+            note_scope(findings[0].result.scope)
+            write_report(searcher, findings)
+    if len(findings) < len(queries):
         raise Exit(1)
 
 
-def _as_json(result: "SearchResult") -> dict[str, object]:
-    hits = [
-        vars(hit) | {"query_view": vars(hit.query_view), "item_view": vars(hit.item_view)}
-        for hit in result.hits
-    ]
-    return {"version": result.version, "hits": hits}
+def _queries(
+    images: list[Path], ids: list[str], texts: list[str], crop: str | None, part: str | None
+) -> tuple[list[str], list["Query"]]:
+    from lookalike.images.crop import parse_crop
+    from lookalike.records import Crop, ItemId, Part, Text
 
-
-def _show(name: str, result: "SearchResult", titled: bool) -> None:
-    if titled:
-        show(name)
-    show_table(
-        ("rank", "score", "query ~ item", "id"),
-        (
-            (rank, hit.score, f"{hit.query_view.kind} ~ {hit.item_view.kind}", hit.id)
-            for rank, hit in enumerate(result.hits, 1)
-        ),
-    )
-    if titled:
-        show()
+    marks: list[Path | ItemId] = [*images, *map(ItemId, ids)]
+    if not marks and (crop or part or not texts):
+        raise InvalidInputError(
+            "Give an image file, the --id of a stored item, or --text. Words have no crop or part."
+        )
+    cropped = [Crop(mark, parse_crop(crop)) if crop is not None else mark for mark in marks]
+    queries: list[Query] = [Part(mark, part) if part else mark for mark in cropped]
+    return [*map(str, images), *ids, *texts], [*queries, *map(Text, texts)]

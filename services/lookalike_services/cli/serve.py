@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Option
 
-from lookalike.limits import DEFAULT_PORT
+from lookalike.limits import DEFAULT_PORT, DEFAULT_WEB_PORT
 from lookalike_services.cli.options import CollectionName, Config, Cpus, Qdrant, RuntimeName
 
 
@@ -16,6 +16,12 @@ def serve(
     host: Annotated[str | None, Option(metavar="H", help="[default: 127.0.0.1]")] = None,
     port: Annotated[
         int | None, Option(metavar="P", help=f"0 picks a free one.  [default: {DEFAULT_PORT}]")
+    ] = None,
+    web_port: Annotated[
+        int | None,
+        Option(
+            metavar="P", help=f"[default: {DEFAULT_WEB_PORT}, or a free one if --port is given]"
+        ),
     ] = None,
     tls: Annotated[
         Path | None, Option(metavar="PEM", help="A file with the key and certificate.")
@@ -27,13 +33,14 @@ def serve(
     cpus: Cpus = None,
     config: Config = None,
 ) -> None:
-    """Answer gRPC calls for every collection."""
+    """Serve every collection, over gRPC and as a web page."""
     from lookalike.settings import Settings
     from lookalike_services.server.run import serving
 
     settings = Settings.load(
         host=host,
         port=port,
+        web_port=web_port,
         collection=collection,
         runtime=runtime,
         qdrant=qdrant,

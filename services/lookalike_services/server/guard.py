@@ -9,9 +9,9 @@ from typing import Any
 
 import grpc
 
-from lookalike import wire
 from lookalike.errors import LookalikeError, UnauthenticatedError
 from lookalike.settings import Settings
+from lookalike.wire.status import status_code
 from lookalike_services.server.telemetry import CALLS, SECONDS, log_event
 
 # A status message travels in a header, and clients drop those past 8 KB.
@@ -21,10 +21,14 @@ _OPEN = "/grpc.health.v1.Health/"
 _ALWAYS_LOGGED = (grpc.StatusCode.DATA_LOSS, grpc.StatusCode.UNAVAILABLE)
 
 
+def is_authorised(header: str, settings: Settings) -> bool:
+    expected = settings.token and f"Bearer {settings.token.get_secret_value()}".encode()
+    return not expected or hmac.compare_digest(header.encode(), expected)
+
+
 class Guard(grpc.ServerInterceptor):
     def __init__(self, settings: Settings) -> None:
-        self._expected = settings.token and f"Bearer {settings.token.get_secret_value()}".encode()
-        self._log_calls = settings.log_calls
+        self._settings = settings
 
     def intercept_service(
         self,
@@ -39,7 +43,7 @@ class Guard(grpc.ServerInterceptor):
 
         def unary(request: object, context: grpc.ServicerContext) -> object:
             with self._call(method, context):
-                return handler.unary_unary(request, context)
+                return (handler.unary_unary or handler.stream_unary)(request, context)
 
         def stream(requests: object, context: grpc.ServicerContext) -> Iterator[object]:
             with self._call(method, context):
@@ -51,12 +55,14 @@ class Guard(grpc.ServerInterceptor):
                     "Send the access token as `authorization: Bearer TOKEN`."
                 )
 
-        if self._expected and not hmac.compare_digest(str(given).encode(), self._expected):
+        if not is_authorised(str(given), self._settings):
             # As a stream, the request is never read, however large it is.
             return grpc.stream_stream_rpc_method_handler(refuse)
         codecs = handler.request_deserializer, handler.response_serializer
-        if handler.request_streaming:
+        if handler.response_streaming:
             return grpc.stream_stream_rpc_method_handler(stream, *codecs)
+        if handler.request_streaming:
+            return grpc.stream_unary_rpc_method_handler(unary, *codecs)
         return grpc.unary_unary_rpc_method_handler(unary, *codecs)
 
     @contextmanager
@@ -65,7 +71,7 @@ class Guard(grpc.ServerInterceptor):
         try:
             yield
         except LookalikeError as error:
-            code, message = wire.status_code(error), str(error)[:_LONGEST_MESSAGE]
+            code, message = status_code(error), str(error)[:_LONGEST_MESSAGE]
         except grpc.RpcError:  # The caller has left a stream.
             code = grpc.StatusCode.CANCELLED
         except Exception:
@@ -74,7 +80,7 @@ class Guard(grpc.ServerInterceptor):
         seconds = time.perf_counter() - start
         CALLS.labels(method, code.name).inc()
         SECONDS.labels(method).observe(seconds)
-        if self._log_calls or code in _ALWAYS_LOGGED:
+        if self._settings.log_calls or code in _ALWAYS_LOGGED:
             log_event(
                 "call", method=method, code=code.name, seconds=round(seconds, 4), message=message
             )

@@ -69,7 +69,7 @@ class LiveCollections:
 
 def _warm(collection: Collection) -> Searcher:
     try:
-        searcher = Searcher(collection)
+        searcher = Searcher(collection, quick=False)
         searcher.warm_up()
     except Exception as error:
         log_event("cannot open", collection=collection.name, error=str(error))

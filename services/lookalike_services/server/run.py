@@ -1,11 +1,8 @@
 """Starting and stopping the server."""
 
-import ipaddress
-import ssl
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 import grpc
 import prometheus_client
@@ -16,11 +13,13 @@ from lookalike.collections.collection import Collection
 from lookalike.errors import InvalidInputError, UnavailableError
 from lookalike.settings import Settings
 from lookalike.v1 import lookalike_pb2, lookalike_pb2_grpc
-from lookalike.wire import MESSAGE_OPTIONS
+from lookalike.wire.status import MESSAGE_OPTIONS
 from lookalike_services.server.guard import Guard
+from lookalike_services.server.listening import bracketed, is_loopback, tls_files
 from lookalike_services.server.live import LiveCollections
 from lookalike_services.server.servicer import Servicer
 from lookalike_services.server.telemetry import log_event
+from lookalike_services.web.run import serving_page
 
 SERVICE = lookalike_pb2.DESCRIPTOR.services_by_name["LookalikeService"].full_name
 # Beyond the gates' capacity: for probes, and the calls that are being refused.
@@ -31,21 +30,25 @@ _GRACE_SECONDS = 25
 @contextmanager
 def serving(settings: Settings) -> Iterator[str]:
     """Serve while the block runs, and yield the address. Calls under way are then finished."""
-    if not settings.token and not _is_loopback(settings.host):
+    if not settings.token and not is_loopback(settings.host):
         raise InvalidInputError(
             f"{settings.host} is no loopback address, so it needs an access token. "
             "Set LOOKALIKE_TOKEN."
         )
     live, status = LiveCollections(settings), health.HealthServicer()
-    server = _server(Servicer(live), status, settings)
+    servicer = Servicer(live)
+    server = _server(servicer, status, settings)
     address = _bind(server, settings)
     with ExitStack() as stack:
         metrics = _serve_metrics(settings, stack)
         if Collection(settings).exists():
             live[settings.collection]  # Nothing answers, probes included, until a query has.
+        page = stack.enter_context(serving_page(servicer, settings))
         status.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
         server.start()
-        log_event("serving", address=address, tls=bool(settings.tls), metrics_port=metrics)
+        log_event(
+            "serving", address=address, page=page, tls=bool(settings.tls), metrics_port=metrics
+        )
         try:
             yield address
         finally:
@@ -73,36 +76,19 @@ def _server(servicer: Servicer, status: health.HealthServicer, settings: Setting
     return server
 
 
-def _is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
 def _bind(server: grpc.Server, settings: Settings) -> str:
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    host = bracketed(settings.host)
     wanted = f"{host}:{settings.port}"
     try:
         if settings.tls:
-            return f"{host}:{server.add_secure_port(wanted, _credentials(settings.tls))}"
+            key, chain = (path.read_bytes() for path in tls_files(settings.tls))
+            credentials = grpc.ssl_server_credentials([(key, chain)])
+            return f"{host}:{server.add_secure_port(wanted, credentials)}"
         return f"{host}:{server.add_insecure_port(wanted)}"
     except RuntimeError as error:
         raise UnavailableError(
             f"Cannot listen on {wanted}: the port is busy. Pick another with --port."
         ) from error
-
-
-def _credentials(path: Path) -> grpc.ServerCredentials:
-    """From one PEM file with key and chain, or a folder laid out as a Kubernetes TLS secret."""
-    key, chain = (path / "tls.key", path / "tls.crt") if path.is_dir() else (path, path)
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(chain, key, password=b"")
-    except OSError as error:  # gRPC would only fail to bind.
-        raise InvalidInputError(
-            f"{path} holds no matching PEM key and certificate ({error})."
-        ) from error
-    return grpc.ssl_server_credentials([(key.read_bytes(), chain.read_bytes())])
 
 
 def _serve_metrics(settings: Settings, stack: ExitStack) -> int | None:

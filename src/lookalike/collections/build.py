@@ -6,92 +6,164 @@ last item stay there with no copies, until enough has changed for a full build.
 
 import heapq
 import shutil
-from collections import Counter
-from collections.abc import Collection, Set
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
 import numpy as np
 
 from lookalike.collections import version as files
-from lookalike.collections.items import Entry, write_items
-from lookalike.collections.points import Loader, Points, load_here
+from lookalike.collections.contents import Contents, now
+from lookalike.collections.items import write_items
+from lookalike.collections.points import Loader, Points, Terms, load_here
+from lookalike.collections.seal import seal
 from lookalike.collections.shards import Shards
 from lookalike.collections.version import VECTOR, Manifest, Version
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import fingerprint
 from lookalike.errors import InvalidInputError
+from lookalike.files import storing
 from lookalike.formats import write_record
+from lookalike.metadata.fields import payload_indexes
 from lookalike.projection import Projection
+from lookalike.records import Field
 from lookalike.search.gallery import to_offsets
 from lookalike.search.scoring import view_weights
 from lookalike.settings import Settings
+from lookalike.stores.payloads import Payload
 
 # A fit on more images than this gets no better.
 _ENOUGH_IMAGES = 20_000
 _OUTGROWN = 1.25
-# The share of the images that may be new or dead without a full build.
+# The share of the images that may be new, dead or described anew without a full build.
 _SMALL_CHANGE = 0.2
-
-
-@dataclass(frozen=True)
-class Contents:
-    """What a version holds. `withdrawn` are the ids that `index` may not bring back unasked."""
-
-    encoder: Encoder
-    entries: Collection[Entry]
-    withdrawn: Set[str] = frozenset()
 
 
 def build_version(
     folder: Path,
     contents: Contents,
     shards: Shards,
-    live: Version | None,
+    live: tuple[Version, Contents] | None,
     settings: Settings,
     *,
     afresh: bool = False,
     load: Loader = load_here,
 ) -> None:
     """Every image's features must be in `shards`. `afresh` takes nothing over from `live`."""
-    encoder, copies = contents.encoder, Counter(entry.digest for entry in contents.entries)
-    fittable = copies.keys() - {entry.digest for entry in contents.entries if entry.held_out}
-    points = Points(folder, live, settings, load)
-    base = None
-    if live and not afresh and live.encoder.record == encoder.record and _fits(live, len(fittable)):
-        projection, fitted_on = live.projection, live.manifest.fitted_on
-        digests = live.items.digests()
-        if points.can_extend and len(copies.keys() ^ digests) <= _SMALL_CHANGE * len(copies):
-            base = live
-    else:
-        projection, fitted_on = _fit(encoder, shards, fittable)
-    kept = digests if base else []
-
-    encoder.save(folder / files.ENCODER)
-    projection.save(folder / files.PROJECTION)
-    digests = kept + _write_vectors(folder, encoder, projection, shards, copies.keys() - kept, base)
-    np.save(folder / files.COPIES, np.array([copies[digest] for digest in digests], np.int32))
-    write_items(folder / files.ITEMS, digests, contents.entries, contents.withdrawn)
-    gallery = files.load_gallery(folder)
-    points.write(gallery.vectors, first_new=len(base.views) if base else 0)
-    manifest = Manifest(
-        version=folder.name,
-        created=datetime.now(UTC).replace(microsecond=0),
-        encoder=encoder.record.name,
-        space=f"{fingerprint(encoder.record)}-{projection.fingerprint}",
-        fitted_on=fitted_on,
-        dimension=gallery.vectors.shape[1],
-        items=len(contents.entries),
-        images=len(copies),
-        views=int(np.diff(gallery.offsets)[[digest in copies for digest in digests]].sum()),
-    )
-    write_record(manifest, folder / files.MANIFEST)
+    with storing(folder):
+        build = _Build(folder, contents, Points(folder, live and live[0], settings, load))
+        build.plan(shards, None if afresh else live)
+        build.write(shards)
+        seal(folder)
 
 
-def _fits(live: Version, images: int) -> bool:
+class _Build:
+    def __init__(self, folder: Path, contents: Contents, points: Points) -> None:
+        self._folder, self._contents, self._points = folder, contents, points
+        self._ids: dict[bytes, list[str]] = defaultdict(list)
+        for entry in contents.entries.values():
+            self._ids[entry.digest].append(entry.id)
+        # The version that is appended to, its images in order, and those whose records changed.
+        self._base: Version | None = None
+        self._kept: list[bytes] = []
+        self._revised: Set[bytes] = frozenset()
+
+    def plan(self, shards: Shards, live: tuple[Version, Contents] | None) -> None:
+        """Take the projection over from the live version, and its points, as far as they fit."""
+        contents, images = self._contents, self._ids.keys()
+        same_records = live and live[1].register.records == contents.register.records
+        self._fields = (
+            live[0].manifest.fields if live and same_records else contents.register.fields()
+        )
+        fittable = images - {e.digest for e in contents.entries.values() if e.held_out}
+        if (
+            not live
+            or live[1].encoder.record != contents.encoder.record
+            or _outgrown(live[0], fittable)
+        ):
+            self._projection, self._fitted_on = _fit(contents.encoder, shards, fittable)
+            return
+        version, before = live
+        self._projection, self._fitted_on = version.projection, version.manifest.fitted_on
+        kept = version.items.digests()
+        revised = _described_anew(before, contents, version.manifest.fields, self._fields)
+        changed = len(images ^ set(kept) | revised)
+        if self._points.can_extend and changed <= _SMALL_CHANGE * len(images):
+            self._base, self._kept, self._revised = version, kept, revised
+
+    def write(self, shards: Shards) -> None:
+        folder, contents, ids = self._folder, self._contents, self._ids
+        contents.encoder.save(folder / files.ENCODER)
+        self._projection.save(folder / files.PROJECTION)
+        digests = self._kept + self._write_vectors(shards, ids.keys() - self._kept)
+        copies = np.array([len(ids.get(digest, ())) for digest in digests], np.int32)
+        np.save(folder / files.COPIES, copies)
+        presence = contents.register.presence(contents.entries, self._fields)
+        write_items(
+            folder / files.ITEMS,
+            digests,
+            contents.entries.values(),
+            contents.withdrawn,
+            contents.register,
+            presence,
+        )
+        gallery = files.load_gallery(folder)
+        terms = self._terms(digests, gallery.offsets.tolist())
+        self._points.write(gallery.vectors, len(self._base.views) if self._base else 0, terms)
+        without_image, unreadable = contents.unsearched()
+        manifest = Manifest(
+            version=folder.name,
+            created=now(),
+            updated=contents.updated,
+            encoder=contents.encoder.record.name,
+            space=f"{fingerprint(contents.encoder.record)}-{self._projection.fingerprint}",
+            fitted_on=self._fitted_on,
+            dimension=gallery.vectors.shape[1],
+            items=len(contents.entries),
+            images=len(ids),
+            views=int(np.diff(gallery.offsets)[copies > 0].sum()),
+            without_image=without_image,
+            unreadable=unreadable,
+            fields=self._fields,
+        )
+        write_record(manifest, folder / files.MANIFEST)
+
+    def _write_vectors(self, shards: Shards, new: Set[bytes]) -> list[bytes]:
+        """Write the vectors of the base and then the new ones, and return the order of those."""
+        folder, digests, counts, views = self._folder, [], [], []
+        if base := self._base:
+            shutil.copyfile(base.folder / files.VECTORS, folder / files.VECTORS)
+            counts, views = [np.diff(base.gallery.offsets)], [base.views]
+        with (folder / files.VECTORS).open("ab") as vectors:
+            for shard in shards.read(new):
+                weights = view_weights(shard.views, self._contents.encoder.record.scoring)
+                vectors.write((self._projection(shard.values) * weights).astype(VECTOR).tobytes())
+                digests += shard.digests
+                counts.append(shard.counts)
+                views.append(shard.views)
+        np.save(folder / files.VIEWS, np.concatenate(views))
+        np.save(folder / files.OFFSETS, to_offsets(np.concatenate(counts)))
+        return digests
+
+    def _terms(self, digests: list[bytes], offsets: list[int]) -> Terms:
+        fields = {field.name: field for field in self._fields}
+
+        def rows(image: int) -> Iterator[tuple[int, Payload]]:
+            payload = self._contents.register.payload(self._ids[digests[image]], fields)
+            return ((row, payload) for row in range(offsets[image], offsets[image + 1]))
+
+        new = range(len(self._kept), len(digests)) if fields else ()
+        revised = (image for image, digest in enumerate(self._kept) if digest in self._revised)
+        return Terms(
+            payload_indexes(self._fields),
+            (payload for image in new for _, payload in rows(image)),
+            {row: payload for image in revised for row, payload in rows(image)},
+        )
+
+
+def _outgrown(live: Version, images: Set[bytes]) -> bool:
     """Keeping the projection keeps the vectors that clients hold valid."""
-    return min(images, _ENOUGH_IMAGES) <= _OUTGROWN * live.manifest.fitted_on
+    return min(len(images), _ENOUGH_IMAGES) > _OUTGROWN * live.manifest.fitted_on
 
 
 def _fit(encoder: Encoder, shards: Shards, digests: Set[bytes]) -> tuple[Projection, int]:
@@ -107,26 +179,20 @@ def _fit(encoder: Encoder, shards: Shards, digests: Set[bytes]) -> tuple[Project
     return Projection.fit(features, encoder.record.whitening), len(sample)
 
 
-def _write_vectors(
-    folder: Path,
-    encoder: Encoder,
-    projection: Projection,
-    shards: Shards,
-    new: Set[bytes],
-    base: Version | None,
-) -> list[bytes]:
-    """Write the vectors of `base` and then the new ones, and return the order of those."""
-    digests, counts, views = [], [], []
-    if base:
-        shutil.copyfile(base.folder / files.VECTORS, folder / files.VECTORS)
-        counts, views = [np.diff(base.gallery.offsets)], [base.views]
-    with (folder / files.VECTORS).open("ab") as vectors:
-        for shard in shards.read(new):
-            weights = view_weights(shard.views, encoder.record.scoring)
-            vectors.write((projection(shard.values) * weights).astype(VECTOR).tobytes())
-            digests += shard.digests
-            counts.append(shard.counts)
-            views.append(shard.views)
-    np.save(folder / files.VIEWS, np.concatenate(views))
-    np.save(folder / files.OFFSETS, to_offsets(np.concatenate(counts)))
-    return digests
+def _described_anew(
+    before: Contents, after: Contents, old: tuple[Field, ...], new: tuple[Field, ...]
+) -> set[bytes]:
+    """The images that need terms which their points may lack. Stale terms do no harm."""
+    kinds: Mapping[str, object] = {field.name: field.kind for field in old}
+    if any(kinds.get(field.name, field.kind) is not field.kind for field in new):
+        return {entry.digest for entry in after.entries.values()}
+    return {
+        entry.digest
+        for id, record in after.register.records.items()
+        if (entry := after.entries.get(id))
+        and not (
+            id in before.entries
+            and before.entries[id].digest == entry.digest
+            and before.register.records.get(id, (None, None))[1] == record.json
+        )
+    }

@@ -32,6 +32,16 @@ _STATE = "collection.json"
 _VERSIONS_KEPT = 2
 
 
+def check_name(name: str, what: str) -> str:
+    """A name becomes part of a path, and must not reach outside its folder."""
+    if not _NAME.fullmatch(name):
+        raise InvalidInputError(
+            f"{name!r} is no {what} name. Use up to 64 letters, digits, '_', '.' and '-', with a "
+            "letter or digit at each end."
+        )
+    return name
+
+
 class State(BaseModel, frozen=True):
     """Replacing this record is the switch.
 
@@ -48,12 +58,7 @@ class State(BaseModel, frozen=True):
 
 class Collection:
     def __init__(self, settings: Settings, name: str | None = None) -> None:
-        self.settings, self.name = settings, name or settings.collection
-        if not _NAME.fullmatch(self.name):
-            raise InvalidInputError(
-                f"{self.name!r} is no collection name. Use up to 64 letters, digits, '_', '.' and "
-                "'-', with a letter or digit at each end."
-            )
+        self.settings, self.name = settings, check_name(name or settings.collection, "collection")
         self.folder = settings.home / "collections" / self.name
         self.thumbnails = Thumbnails(self.folder / "thumbnails.sqlite")
 
@@ -97,8 +102,8 @@ class Collection:
             + (f"There are: {others}." if others else "Make it with `lookalike index FOLDER`.")
         )
 
-    def live(self) -> Version:
-        return Version(self.live_folder())
+    def live(self, quick: bool = True) -> Version:
+        return Version(self.live_folder(), quick)
 
     def info(self) -> CollectionInfo:
         return Manifest.load(self.live_folder()).info(self.name)

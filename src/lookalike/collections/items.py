@@ -3,14 +3,20 @@
 import functools
 import sqlite3
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic_core import from_json
+
+from lookalike.collections.register import Record, Register, Unreadable
 from lookalike.errors import DamagedError
+from lookalike.records import Copy
 from lookalike.sources.files import spellings
 
+# The file is written aside, and synced when it is published.
+_PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000;"
 _SCHEMA = """
 CREATE TABLE images (number INTEGER PRIMARY KEY, digest BLOB NOT NULL);
 CREATE TABLE items (
@@ -22,10 +28,14 @@ CREATE TABLE items (
     held_out INTEGER NOT NULL
 ) WITHOUT ROWID;
 CREATE TABLE withdrawn (id TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE records (id TEXT NOT NULL, origin BLOB NOT NULL, json BLOB NOT NULL);
+CREATE TABLE unreadable (id TEXT NOT NULL, source BLOB NOT NULL, reason BLOB NOT NULL);
+CREATE TABLE presence (keys TEXT NOT NULL, items INTEGER NOT NULL);
 """
 _INDEXES = """
 CREATE UNIQUE INDEX images_by_digest ON images (digest);
 CREATE INDEX items_by_image ON items (image);
+CREATE UNIQUE INDEX records_by_id ON records (id);
 """
 
 
@@ -44,7 +54,12 @@ class Entry(NamedTuple):
 
 
 def write_items(
-    path: Path, digests: Sequence[bytes], entries: Iterable[Entry], withdrawn: Iterable[str]
+    path: Path,
+    digests: Sequence[bytes],
+    entries: Iterable[Entry],
+    withdrawn: Iterable[str],
+    register: Register,
+    presence: Mapping[tuple[str, ...], int],
 ) -> None:
     """`digests` lists the version's images in the order of their vectors."""
     numbers = {digest: number for number, digest in enumerate(digests)}
@@ -52,8 +67,14 @@ def write_items(
         (e.id, numbers[e.digest], pack_path(e.source), pack_path(e.location), e.stamp, e.held_out)
         for e in sorted(entries)
     )
+    records = ((id, pack_path(r.origin), r.json) for id, r in register.records.items())
+    unreadable = ((id, *map(pack_path, file)) for id, file in register.unreadable.items())
+    counts = ((" ".join(keys), count) for keys, count in presence.items())
     with closing(sqlite3.connect(path)) as database:
-        database.executescript("PRAGMA journal_mode = OFF;" + _SCHEMA)
+        database.executescript(_PRAGMAS + _SCHEMA)
+        database.executemany("INSERT INTO records VALUES (?, ?, ?)", records)
+        database.executemany("INSERT INTO unreadable VALUES (?, ?, ?)", unreadable)
+        database.executemany("INSERT INTO presence VALUES (?, ?)", counts)
         database.executemany("INSERT INTO images VALUES (?, ?)", enumerate(digests))
         database.executemany("INSERT INTO items VALUES (?, ?, ?, ?, ?, ?)", rows)
         database.executemany("INSERT INTO withdrawn VALUES (?)", zip(withdrawn))
@@ -79,6 +100,16 @@ class Items:
         query = "SELECT id FROM items WHERE image = ? ORDER BY id LIMIT ?"
         return [id for (id,) in self._select(query, image, limit)]
 
+    def copies(self, image: int, limit: int = -1) -> list[Copy]:
+        """The items of an image, with their metadata."""
+        query = "SELECT id, json FROM items LEFT JOIN records USING (id) WHERE image = ?"
+        rows = self._select(f"{query} ORDER BY id LIMIT ?", image, limit)
+        return [Copy(id, from_json(json) if json else {}) for id, json in rows]
+
+    def metadata(self, id: str) -> dict[str, str]:
+        rows = self._select("SELECT json FROM records WHERE id = ?", id)
+        return from_json(rows[0][0]) if rows else {}
+
     def image_with(self, digest: bytes) -> int | None:
         query = "SELECT number FROM images JOIN items ON image = number WHERE digest = ? LIMIT 1"
         found = self._select(query, digest)
@@ -101,6 +132,19 @@ class Items:
 
     def withdrawn(self) -> set[str]:
         return {id for (id,) in self._select("SELECT id FROM withdrawn")}
+
+    def register(self) -> Register:
+        origins = functools.cache(unpack_path)
+        records = self._select("SELECT * FROM records ORDER BY rowid")
+        unreadable = self._select("SELECT * FROM unreadable")
+        return Register(
+            {id: Record(origins(origin), json) for id, origin, json in records},
+            {id: Unreadable(*map(unpack_path, file)) for id, *file in unreadable},
+        )
+
+    def presence(self) -> list[tuple[frozenset[str], int]]:
+        rows = self._select("SELECT * FROM presence")
+        return [(frozenset(keys.split()), count) for keys, count in rows]
 
     def images(self) -> list[tuple[str, int]]:
         """Every id, with its image."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from lookalike.collections.build import Contents, build_version
+from lookalike.collections.build import build_version
 from lookalike.collections.collection import Collection
+from lookalike.collections.contents import Contents
 from lookalike.collections.version import Version
 from lookalike.errors import DamagedError, InvalidInputError, NotFoundError
 from lookalike.sources.files import spellings
@@ -36,24 +37,25 @@ class Rollback:
 
 def remove_items(collection: Collection, ids: Iterable[str]) -> Removal:
     """Withdraw items for good. Naming one that is already withdrawn does no harm."""
-    with collection.writing(), closing(collection.live()) as live:
-        entries, withdrawn = live.items.entries(), live.items.withdrawn()
-        known = entries.keys() | withdrawn
+    with collection.writing(), closing(collection.live(quick=False)) as live:
+        before = Contents.of(live)
+        entries, withdrawn, register = before.entries, before.withdrawn, before.register
+        known = entries.keys() | withdrawn | register.unreadable.keys() | register.records.keys()
         named = {id: next((s for s in spellings(id) if s in known), None) for id in ids}
         if unknown := [id for id, found in named.items() if found is None]:
             raise NotFoundError(
                 f"{len(unknown)} of these ids name no item, such as {unknown[0]!r}. "
                 "Nothing was removed."
             )
-        leaving = {id for id in named.values() if id in entries and id}
-        staying = [entry for id, entry in entries.items() if id not in leaving]
+        leaving = {id for id in named.values() if id and id not in withdrawn}
+        staying = {id: entry for id, entry in entries.items() if id not in leaving}
         if not staying:
             raise InvalidInputError("That is every item. Use `lookalike collections delete`.")
         if leaving:
             shards = collection.shards(live.encoder)
-            contents = Contents(live.encoder, staying, withdrawn | leaving)
+            contents = replace(before, entries=staying, withdrawn=withdrawn | leaving)
             with collection.drafting() as folder:
-                build_version(folder, contents, shards, live, collection.settings)
+                build_version(folder, contents, shards, (live, before), collection.settings)
                 collection.publish(folder)
         return Removal(collection.live_folder().name, len(leaving), len(staying))
 
@@ -64,10 +66,10 @@ def roll_back(collection: Collection, dry_run: bool = False) -> Rollback:
         live, versions = collection.live_folder(), collection.state().versions
         if len(versions) < 2:
             raise InvalidInputError(f"{collection.name!r} keeps no version before {versions[0]}.")
-        with closing(Version(collection.version_folder(versions[1]))) as earlier:
+        with closing(Version(collection.version_folder(versions[1]), quick=False)) as earlier:
             then = earlier.items.entries()
         try:
-            with closing(Version(live)) as later:
+            with closing(Version(live, mending=True)) as later:
                 now = later.items.entries()
         except DamagedError:
             now = then

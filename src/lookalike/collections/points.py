@@ -1,24 +1,43 @@
 """Putting a new version's vectors into a store."""
 
+import errno
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from lookalike.arrays import Floats
 from lookalike.collections.version import Version
 from lookalike.settings import Settings
 from lookalike.stores.address import EDGE_FOLDER, ServerAddress
 from lookalike.stores.edge import EdgeStore
+from lookalike.stores.payloads import IndexKind, Payload
 
-# Sends vectors, from a first row on, to a server.
-Loader: TypeAlias = Callable[[ServerAddress, Settings, int, Floats], None]
+# Sends vectors and their payloads, from a first row on, to a server.
+Loader: TypeAlias = Callable[[ServerAddress, Settings, int, Floats, Iterable[Payload]], None]
+
+# What Edge may take at its peak, while it holds a segment and its indexed successor.
+_BYTES_PER_VECTOR_BYTE, _BYTES_PER_POINT, _BYTES_PER_TERM, _SPARE_BYTES = 2.5, 400, 200, 2**25
 
 
-def load_here(address: ServerAddress, settings: Settings, first_row: int, vectors: Floats) -> None:
+class Terms(NamedTuple):
+    """The payload indexes, the payloads of the new rows in order, and those of changed rows."""
+
+    indexes: Mapping[str, IndexKind]
+    new: Iterable[Payload]
+    revised: Mapping[int, Payload]
+
+
+def load_here(
+    address: ServerAddress,
+    settings: Settings,
+    first_row: int,
+    vectors: Floats,
+    payloads: Iterable[Payload],
+) -> None:
     with closing(address.open(settings)) as store:
-        store.add(first_row, vectors)
+        store.add(first_row, vectors, payloads)
 
 
 def moves_server(live: Version, settings: Settings) -> bool:
@@ -38,31 +57,47 @@ class Points:
         own = self._server is None or self._server.belongs_to(folder)
         self.can_extend = live is not None and own and not moves_server(live, settings)
 
-    def write(self, vectors: Floats, first_new: int) -> None:
+    def write(self, vectors: Floats, first_new: int, terms: Terms) -> None:
         """The rows before `first_new` are the live version's."""
         url = self._settings.qdrant or (self._server and self._server.url)
         if url:
-            self._to_server(url, vectors, first_new)
+            self._to_server(url, vectors, first_new, terms)
         else:
-            self._to_edge(vectors, first_new)
+            self._to_edge(vectors, first_new, terms)
 
-    def _to_edge(self, vectors: Floats, first_new: int) -> None:
+    def _to_edge(self, vectors: Floats, first_new: int, terms: Terms) -> None:
         folder = self._folder / EDGE_FOLDER
         if first_new and self._live:
             # A reader that opens the live shard makes such a folder for a moment.
             passing = shutil.ignore_patterns(".atomicwrite*")
             shutil.copytree(self._live.folder / EDGE_FOLDER, folder, ignore=passing)
+        self._require_room(vectors, len(terms.indexes))
         store = EdgeStore.open(folder) if first_new else EdgeStore.create(folder, vectors.shape[1])
         with closing(store):
-            store.add(first_new, vectors[first_new:])
+            store.index(terms.indexes)
+            store.revise(terms.revised)
+            store.add(first_new, vectors[first_new:], terms.new)
             store.finish()
+        EdgeStore.open(folder).close()  # The first opening still writes: it replays the journals.
 
-    def _to_server(self, url: str, vectors: Floats, first_new: int) -> None:
+    def _require_room(self, vectors: Floats, indexes: int) -> None:
+        """Edge writes through memory maps, where a full disk kills the process without a word."""
+        points = len(vectors) * (_BYTES_PER_POINT + indexes * _BYTES_PER_TERM)
+        needed = _BYTES_PER_VECTOR_BYTE * vectors.nbytes + points + _SPARE_BYTES
+        if (free := shutil.disk_usage(self._folder).free) < needed:
+            raise OSError(
+                errno.ENOSPC,
+                f"the disk has {free / 1e6:,.0f} MB free, and Qdrant needs {needed / 1e6:,.0f}",
+            )
+
+    def _to_server(self, url: str, vectors: Floats, first_new: int, terms: Terms) -> None:
         settings = self._settings
         address = (first_new and self._server) or ServerAddress.new(url, self._folder)
         address.save(self._folder)
         with closing(address.open(settings)) as store:
             if not first_new:
                 store.create(vectors.shape[1], settings.qdrant_shards, settings.qdrant_replicas)
-            self._load(address, settings, first_new, vectors[first_new:])
+            store.index(terms.indexes)
+            store.revise(terms.revised)
+            self._load(address, settings, first_new, vectors[first_new:], terms.new)
             store.finish()

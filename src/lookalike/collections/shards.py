@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 from lookalike.arrays import Floats, Integers
 from lookalike.collections.view_table import VIEW, ViewTable
 from lookalike.errors import DamagedError
-from lookalike.files import replacing
+from lookalike.files import replacing, storing
 
 # One row an image. The lists run over its views: 1 kind, 4 box edges and d features for each.
 SCHEMA = pa.schema(
@@ -62,7 +62,10 @@ class Shards:
     folder: Path
 
     def write(self, table: pa.Table) -> None:
-        with replacing(self.folder / f"{uuid.uuid4().hex}.parquet") as scratch:
+        with (
+            storing(self.folder),
+            replacing(self.folder / f"{uuid.uuid4().hex}.parquet") as scratch,
+        ):
             pq.write_table(
                 table.select(SCHEMA.names),
                 scratch,

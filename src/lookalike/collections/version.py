@@ -1,21 +1,21 @@
 """A published version: one encoder, projection, set of items and store, never written again."""
 
-import sqlite3
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
-from safetensors import SafetensorError
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, Integers
 from lookalike.collections.items import Items
-from lookalike.collections.view_table import to_views
+from lookalike.collections.seal import damaged_files
+from lookalike.collections.view_table import ViewTable, to_views
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import DamagedError, NotFoundError
 from lookalike.formats import read_record
 from lookalike.projection import Projection
-from lookalike.records import CollectionInfo, Embedding
+from lookalike.records import CollectionInfo, Embedding, Field
 from lookalike.search.gallery import Gallery
 
 MANIFEST = "manifest.json"
@@ -36,6 +36,7 @@ class Manifest(BaseModel):
 
     version: str
     created: datetime
+    updated: datetime
     encoder: str
     space: str
     fitted_on: int
@@ -43,35 +44,48 @@ class Manifest(BaseModel):
     items: int
     images: int
     views: int
+    without_image: int
+    unreadable: int
+    fields: tuple[Field, ...]
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
         return read_record(cls, folder / MANIFEST)
 
     def info(self, collection: str) -> CollectionInfo:
-        return CollectionInfo(name=collection, **self.model_dump(exclude={"fitted_on"}))
+        facts = {name: value for name, value in self if name != "fitted_on"}
+        return CollectionInfo(name=collection, **facts)
 
 
 class Version:
     """The files of a version, memory-mapped. Items with the same bytes share one image.
 
-    Attributes:
-        gallery: each image's projected and weighted vectors, in half precision.
-        views: what each of those vectors shows.
-        copies: how many items each image has. One with none is dead, and is never a hit.
+    Args:
+        quick: check large files by their size alone.
+        mending: open it even if files that can be made again from the features are damaged.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, quick: bool = True, mending: bool = False) -> None:
         self.folder = folder
         self.manifest = Manifest.load(folder)
         self.encoder = Encoder.load(folder / ENCODER)
-        try:
+        self.damaged = damaged_files(folder, quick)
+        if lost := [name for name in self.damaged if name.startswith((ITEMS, ENCODER))]:
+            raise DamagedError(
+                f"{folder / lost[0]} is damaged. Use `lookalike collections rollback`, or a backup."
+            )
+        if self.damaged and not mending:
+            raise DamagedError(
+                f"{folder / self.damaged[0]} is damaged. Mend it with `lookalike index --rebuild`."
+            )
+        self.items = Items(folder / ITEMS)
+        if not self.damaged:  # Mapped now, since a later write may sweep the folder away.
             self.projection = Projection.load(folder / PROJECTION)
+            # Each image's projected and weighted vectors, and what each of those shows.
             self.gallery = load_gallery(folder)
-            self.views, self.copies = _mapped(folder / VIEWS), _mapped(folder / COPIES)
-            self.items = Items(folder / ITEMS)
-        except (OSError, ValueError, EOFError, SafetensorError, sqlite3.Error) as error:
-            raise DamagedError(f"The version in {folder} is damaged ({error}).") from error
+            self.views: ViewTable = _mapped(folder / VIEWS)
+            # How many items each image has. One with none is dead, and is never a hit.
+            self.copies: Integers = _mapped(folder / COPIES)
 
     def locate(self, id: str) -> tuple[str, int]:
         """Return an item's id as it is stored, and its image."""
@@ -88,8 +102,16 @@ class Version:
         views = to_views(self.views[self.gallery.rows(image)])
         return Embedding(self.manifest.space, views, self.vectors(image))
 
+    def lacking(self, keys: frozenset[str]) -> int:
+        """How many items lack one of some payload keys."""
+        return sum(count for held, count in self._presence if not keys <= held) if keys else 0
+
     def close(self) -> None:
         self.items.close()
+
+    @cached_property
+    def _presence(self) -> list[tuple[frozenset[str], int]]:
+        return self.items.presence()
 
 
 def load_gallery(folder: Path) -> Gallery:

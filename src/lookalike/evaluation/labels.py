@@ -7,7 +7,7 @@ from pathlib import Path
 from lookalike.datasets.read import SPLITS, read_folder
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import Label, QuerySet
-from lookalike.tables import read_table
+from lookalike.tables.table import read_table
 
 
 def read_labels(file: str | os.PathLike[str]) -> QuerySet:

@@ -4,57 +4,91 @@ import io
 import itertools
 import math
 import warnings
+from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+import pillow_heif
+from PIL import Image, ImageOps, ImageSequence, PngImagePlugin, UnidentifiedImageError
 
 from lookalike.arrays import Pixels
-from lookalike.errors import UnreadableImageError
+from lookalike.errors import InvalidInputError, UnreadableImageError
 from lookalike.images.colour import flatten, to_srgb
+from lookalike.images.crop import WHOLE, in_pixels
+from lookalike.images.svg import is_svg, render_svg
 from lookalike.limits import MAX_IMAGE_PIXELS
+from lookalike.records import Box
 
 # Pillow's default list includes EPS, which runs Ghostscript.
-FORMATS = ("JPEG", "PNG", "TIFF", "GIF", "BMP", "WEBP", "AVIF")
+_FORMATS = ("JPEG", "PNG", "TIFF", "GIF", "BMP", "WEBP", "AVIF", "HEIF")
+_READ = "JPEG, PNG, TIFF, GIF, BMP, WebP, AVIF, HEIC or SVG"
+_NOT_READ = {
+    b"%PDF": "PDF or Illustrator",
+    b"%!PS": "PostScript",
+    b"\xc5\xd0\xd3\xc6": "EPS",
+    b"8BPS": "Photoshop",
+}
 _MAX_SIDE = 4096
 _MAX_FRAMES = 64
 _BLANK_CONTRAST = 8
 
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, decode_threads=1)
 # Pillow warns from 89 megapixels on, and about damaged metadata. The limit here is our own.
 warnings.filterwarnings("ignore", module=r"PIL\.")
+# Photoshop writes many megabytes of history into one chunk. All chunks together stay limited.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 
 
 def decode(data: bytes) -> Pixels:
     """Return the first page or frame that shows something, at most 4,096 pixels a side."""
+    return decode_crop(data, WHOLE)[0]
+
+
+def decode_crop(data: bytes, crop: Sequence[float]) -> tuple[Pixels, Box]:
+    """Like `decode`, for a part of the image. Also returns that part in fractions."""
     if not data:
         raise UnreadableImageError("the file is empty")
     try:
-        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
-            return _first_picture(image)
-    except UnreadableImageError:
+        raster = render_svg(data) if is_svg(data) else data
+        with Image.open(io.BytesIO(raster), formats=_FORMATS) as image:
+            return _first_picture(image, crop)
+    except InvalidInputError:
         raise
     except UnidentifiedImageError as error:
-        raise UnreadableImageError(
-            f"the file is not an image in a format that is read ({', '.join(FORMATS)})"
-        ) from error
+        kind = f"is {_NOT_READ[data[:4]]}, and" if data[:4] in _NOT_READ else "is"
+        raise UnreadableImageError(f"the file {kind} not an image in {_READ}") from error
     except Image.DecompressionBombError as error:
         raise _too_many_pixels() from error
-    except Exception as error:  # Pillow's decoders raise a dozen unrelated types.
-        raise UnreadableImageError(f"the image is damaged: {error}") from error
+    except Exception as error:  # The decoders raise a dozen unrelated types.
+        raise UnreadableImageError(f"the image is damaged: {str(error).strip()}") from error
 
 
-def _first_picture(image: Image.Image) -> Pixels:
+def looks_like_picture(data: bytes) -> bool:
+    """Whether a file that has no suffix starts as a picture does."""
+    Image.init()
+    accepts = (Image.OPEN[name][1] for name in _FORMATS)
+    raster = any(accept and accept(data[:32]) for accept in accepts)
+    return raster or data[:4] in _NOT_READ or b"<svg" in data[:1024]
+
+
+def _first_picture(image: Image.Image, crop: Sequence[float]) -> tuple[Pixels, Box]:
     decoded = 0
-    for frame in itertools.islice(ImageSequence.Iterator(image), _MAX_FRAMES):
+    # A HEIC file opens at its main picture, which need not be the first.
+    frames = [image] if image.format == "HEIF" else ImageSequence.Iterator(image)
+    for frame in itertools.islice(frames, _MAX_FRAMES):
         decoded += frame.width * frame.height
         if decoded > MAX_IMAGE_PIXELS:
             raise _too_many_pixels()
-        picture = to_srgb(ImageOps.exif_transpose(frame))
+        picture, box = ImageOps.exif_transpose(frame), WHOLE
+        if crop is not WHOLE:
+            edges = in_pixels(crop, *picture.size)
+            picture, box = picture.crop(edges), Box(*np.divide(edges, picture.size * 2).tolist())
+        picture = to_srgb(picture)
         if max(picture.size) > _MAX_SIDE:
             picture = picture.reduce(math.ceil(max(picture.size) / _MAX_SIDE))
         pixels = flatten(picture)
         if not _is_blank(pixels):
-            return pixels
-    raise UnreadableImageError("the image is blank")
+            return pixels, box
+    raise UnreadableImageError(f"the {'image' if crop is WHOLE else 'crop'} is blank")
 
 
 def _is_blank(pixels: Pixels) -> bool:

@@ -10,8 +10,8 @@ from lookalike.images.resize import shrink
 SIDE = 192
 
 
-def thumbnail(pixels: Pixels) -> bytes:
+def thumbnail(pixels: Pixels, side: int = SIDE) -> bytes:
     """Return a JPEG of the whole image, so that a view's box fits it."""
     jpeg = io.BytesIO()
-    Image.fromarray(shrink(pixels, SIDE)).save(jpeg, "JPEG", quality=80)
+    Image.fromarray(shrink(pixels, side)).save(jpeg, "JPEG", quality=80)
     return jpeg.getvalue()

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Pixels
+from lookalike.images.crop import WHOLE
 from lookalike.images.frames import frame_contents
 from lookalike.images.ink import Rect, find_ink, paper_colour
 from lookalike.images.resize import shrink
+from lookalike.images.scans import without_scan_edge
 from lookalike.images.words import split_figure_and_word
 from lookalike.records import Box, View, ViewKind
 
@@ -27,11 +29,12 @@ class Cutout:
 
 def uncut(pixels: Pixels) -> Cutout:
     """The image as it is, as its only view."""
-    return Cutout(View(ViewKind.WHOLE, Box(0, 0, 1, 1)), pixels, _WHITE)
+    return Cutout(View(ViewKind.WHOLE, WHOLE), pixels, _WHITE)
 
 
 def cut_views(pixels: Pixels) -> list[Cutout]:
     """Return the trimmed whole, then the parts."""
+    pixels = without_scan_edge(pixels)
     paper = paper_colour(pixels)
     ink = find_ink(pixels, paper)
     trim = Rect.around(ink)

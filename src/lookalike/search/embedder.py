@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.arrays import Floats
+from lookalike.collections.thumbnails import Thumbnails
 from lookalike.collections.version import Version
 from lookalike.collections.view_table import to_table
 from lookalike.encoders.prepare import Prepared, prepare
@@ -19,12 +20,14 @@ from lookalike.errors import (
     LookalikeError,
     UnreadableImageError,
 )
-from lookalike.images.decode import decode
+from lookalike.images.crop import WHOLE, in_fractions, uncropped
+from lookalike.images.decode import decode, decode_crop
 from lookalike.images.files import read_image
 from lookalike.limits import MAX_QUERY_VIEWS
 from lookalike.projection import unit
-from lookalike.records import Embedding, ItemId, Query, View
+from lookalike.records import Crop, Embedding, ItemId, Part, Query, Text, View, ViewKind
 from lookalike.search.scoring import view_weights
+from lookalike.search.words import embed_words
 from lookalike.settings import Settings
 
 
@@ -32,12 +35,12 @@ class Embedded(NamedTuple):
     """A query's weighted vectors, and the stored image with the same bytes, if there is one."""
 
     embedding: Embedding
-    own: int | None
+    own: int | None = None
 
 
 class Embedder:
-    def __init__(self, version: Version, settings: Settings) -> None:
-        self._version, self._settings = version, settings
+    def __init__(self, version: Version, thumbnails: Thumbnails, settings: Settings) -> None:
+        self._version, self._thumbnails, self._settings = version, thumbnails, settings
         self._runtime: Runtime | None = None
         self._loading = threading.Lock()
 
@@ -54,17 +57,32 @@ class Embedder:
         begun = [self._begin(query) for query in queries]
         canvases = [each.canvases for each in begun if isinstance(each, Prepared)]
         encoded = iter(self._encode(canvases) if canvases else ())
-        return [
+        embedded = (
             self._finish(each.views, next(encoded)) if isinstance(each, Prepared) else each
             for each in begun
+        )
+        return [
+            _only(query.kind, each)
+            if isinstance(query, Part) and isinstance(each, Embedded)
+            else each
+            for query, each in zip(queries, embedded, strict=True)
         ]
 
     def _begin(self, query: Query) -> Embedded | Prepared | LookalikeError:
         try:
-            if isinstance(query, Embedding):
-                return Embedded(self._weighted(query.views, self._checked(query)), None)
-            if isinstance(query, ItemId):
-                return self._stored(self._version.locate(query.id)[1])
+            match query:
+                case Part(mark):
+                    self._require_parts()
+                    return self._begin(mark)
+                case Embedding():
+                    return Embedded(self._weighted(query.views, self._checked(query)))
+                case ItemId(id):
+                    return self._stored(self._version.locate(id)[1])
+                case Text(words):
+                    vector = embed_words(words, self._version, self._settings)
+                    return Embedded(self._weighted((View(ViewKind.WHOLE, WHOLE),), vector))
+                case Crop():
+                    return self._cropped(query)
             data = read_image(query)
             own = self._version.items.image_with(hashlib.sha256(data).digest())
             if own is not None:
@@ -76,6 +94,18 @@ class Embedder:
     def _stored(self, image: int) -> Embedded:
         return Embedded(self._version.embedding(image), image)
 
+    def _cropped(self, crop: Crop) -> Prepared:
+        if not isinstance(crop.image, ItemId):
+            data = read_image(crop.image)
+        elif in_fractions(crop.box):
+            image = self._version.locate(crop.image.id)[1]
+            data = self._thumbnails.get(self._version.items.digest(image))
+        else:
+            raise InvalidInputError("Crop a stored item in fractions of its size, from 0 to 1.")
+        pixels, box = decode_crop(data, crop.box)
+        views, canvases = prepare(pixels, self._version.encoder.record.preparation)
+        return Prepared(tuple(uncropped(view, box) for view in views), canvases)
+
     def _encode(self, canvases: Sequence[np.ndarray]) -> list[Floats]:
         vectors = self._version.projection(self.runtime(np.concatenate(canvases)))
         return np.split(vectors, np.cumsum([len(each) for each in canvases[:-1]]))
@@ -83,11 +113,16 @@ class Embedder:
     def _finish(self, views: tuple[View, ...], vectors: Floats) -> Embedded | LookalikeError:
         if not np.isfinite(vectors).all():
             return UnreadableImageError("the encoder gave values that are not finite")
-        return Embedded(self._weighted(views, vectors), None)
+        return Embedded(self._weighted(views, vectors))
 
     def _weighted(self, views: tuple[View, ...], vectors: Floats) -> Embedding:
         weights = view_weights(to_table(views), self._version.encoder.record.scoring)
         return Embedding(self._version.manifest.space, views, vectors * weights)
+
+    def _require_parts(self) -> None:
+        record = self._version.encoder.record
+        if not record.preparation.views:
+            raise InvalidInputError(f"The encoder {record.name} cuts no parts. Use a crop.")
 
     def _checked(self, embedding: Embedding) -> Floats:
         manifest, count = self._version.manifest, len(embedding.views)
@@ -105,3 +140,13 @@ class Embedder:
         if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):
             raise InvalidInputError("An embedding's vectors must be finite, and not all zero.")
         return unit(vectors).astype(np.float32)
+
+
+def _only(kind: str, mark: Embedded) -> Embedded:
+    """The part that was asked for counts as much as a whole mark."""
+    whole = mark.embedding
+    rows = [row for row, view in enumerate(whole.views) if view.kind == kind]
+    part = Embedding(
+        whole.space, tuple(whole.views[row] for row in rows), unit(whole.vectors[rows])
+    )
+    return Embedded(part) if rows else mark

@@ -1,12 +1,18 @@
 """Finding a query's best images without scoring them all: the store proposes, scoring decides."""
 
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
 from lookalike.collections.version import Version
+from lookalike.encoders.record import Scoring
 from lookalike.projection import unit
 from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import Neighbours, find_neighbours, score
+from lookalike.stores.payloads import Condition
 from lookalike.stores.store import Store
 
 # The store ranks single views in eight bits, and expansion reorders them: ask for more than k.
@@ -15,43 +21,74 @@ _LEAST_DEPTH = 64
 _ENOUGH_LIVE = 0.7
 
 
-def retrieve(
-    version: Version, store: Store, vectors: Floats, own: int | None, k: int
-) -> tuple[Integers, Floats]:
-    """Return the `k` best images and their scores, best first."""
-    scoring, query = version.encoder.record.scoring, Gallery.of([vectors])
-    depth = max(_LEAST_DEPTH, _OVERFETCH * k)
-    images = _candidates(version, store, vectors, depth)
-    if own is not None:
-        images = np.union1d(images, [own])
-    gallery = version.gallery.take(images)
-    if scoring.neighbours:
-        found = find_neighbours(query.best_pairs(gallery)[0], _place(own, images), scoring)
-        if len(found.images):
-            further = _candidates(version, store, _probes(vectors, gallery, found), depth)
-            images = np.union1d(images, further)
-            gallery = version.gallery.take(images)
-    scores = score(query, [_place(own, images)], gallery, scoring)[0]
-    best = np.argsort(-scores, kind="stable")[:k]
-    return images[best], scores[best]
+@dataclass(frozen=True)
+class Retrieval:
+    """One query's way through a store.
 
+    Attributes:
+        own: the image that has the query's bytes, if any.
+        where: what the store filters by. Images that fail it may still be among those yielded.
+        exact: scan every point, for a query to which the graph is a poor guide.
+    """
 
-def _candidates(version: Version, store: Store, probes: Floats, depth: int) -> Integers:
-    """The live images that own one of the `depth` nearest views of any probe, in order."""
-    limit = depth
-    while True:
-        lists = store.nearest(probes, limit)
-        live = [_live_owners(version, rows) for rows in lists]
-        pairs = zip(lists, live, strict=True)
-        if all(len(rows) < limit or len(owners) >= _ENOUGH_LIVE * depth for rows, owners in pairs):
-            return np.unique(np.concatenate(live))
-        limit *= 2
+    version: Version
+    store: Store
+    vectors: Floats
+    own: int | None
+    scoring: Scoring
+    where: Sequence[Condition] = ()
+    exact: bool = False
 
+    def ranked(self, k: int) -> Iterator[tuple[int, float]]:
+        """Yield images and scores, best first, digging deeper if many more than `k` are taken."""
+        depth, seen = max(_LEAST_DEPTH, _OVERFETCH * k), set[int]()
+        while True:
+            images, scores, exhausted = self._to_depth(depth)
+            order = np.argsort(-scores, kind="stable")[: None if exhausted else depth // 2]
+            for image, value in zip(images[order].tolist(), scores[order].tolist(), strict=True):
+                if image not in seen:
+                    seen.add(image)
+                    yield image, value
+            if exhausted:
+                return
+            depth *= 4
 
-def _live_owners(version: Version, rows: Integers) -> Integers:
-    """A store also holds the points of dead images, and on a server those of later versions."""
-    owners = version.gallery.owners(rows[rows < len(version.views)])
-    return owners[version.copies[owners] > 0]
+    def _to_depth(self, depth: int) -> tuple[Integers, Floats, bool]:
+        query, own = Gallery.of([self.vectors]), self.own
+        images, exhausted = self._candidates(self.vectors, depth, self.where)
+        if self.where and self.scoring.neighbours:  # A filter does not change who expands a query.
+            images = np.union1d(images, self._candidates(self.vectors, _LEAST_DEPTH, ())[0])
+        if own is not None:
+            images = np.union1d(images, [own])
+        gallery = self.version.gallery.take(images)
+        if self.scoring.neighbours and not exhausted:
+            found = find_neighbours(query.best_pairs(gallery)[0], _place(own, images), self.scoring)
+            if len(found.images):
+                further, _ = self._candidates(
+                    _probes(self.vectors, gallery, found), depth, self.where
+                )
+                images = np.union1d(images, further)
+                gallery = self.version.gallery.take(images)
+        if not len(images):
+            return images, np.empty(0), True
+        return images, score(query, [_place(own, images)], gallery, self.scoring)[0], exhausted
+
+    def _candidates(
+        self, probes: Floats, depth: int, where: Sequence[Condition]
+    ) -> tuple[Integers, bool]:
+        """The live images that own the `depth` nearest views of each probe, and if that is all."""
+        for limit in (depth * 2**turn for turn in itertools.count()):
+            lists = self.store.nearest(probes, limit, where, self.exact)
+            live = [self._live_owners(rows) for rows in lists]
+            exhausted = all(len(rows) < limit for rows in lists)
+            if exhausted or all(len(owners) >= _ENOUGH_LIVE * depth for owners in live):
+                break
+        return np.unique(np.concatenate(live)), exhausted
+
+    def _live_owners(self, rows: Integers) -> Integers:
+        """A store also holds the points of dead images, and on a server those of later versions."""
+        owners = self.version.gallery.owners(rows[rows < len(self.version.views)])
+        return owners[self.version.copies[owners] > 0]
 
 
 def _probes(vectors: Floats, gallery: Gallery, found: Neighbours) -> Floats:

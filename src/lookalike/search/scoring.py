@@ -8,7 +8,7 @@ import numpy as np
 from lookalike.arrays import Floats, Integers
 from lookalike.collections.view_table import KINDS, ViewTable
 from lookalike.encoders.record import Scoring
-from lookalike.records import ViewKind
+from lookalike.records import Embedding, View, ViewKind
 from lookalike.search.gallery import Gallery
 
 # Only an identical file scores 1. The rest are scaled to stay below it, for all their rounding.
@@ -29,6 +29,14 @@ def view_weights(views: ViewTable, scoring: Scoring) -> Floats:
     """A column to multiply unit vectors by, so that a plain dot product discounts the parts."""
     whole = views["kind"] == KINDS.index(ViewKind.WHOLE)
     return np.where(whole, 1, scoring.part_weight).astype(np.float32)[:, None]
+
+
+def best_pair(query: Embedding, item: Embedding, same_file: bool) -> tuple[float, View, View]:
+    """The direct score of one image, and the two views that give it."""
+    products = query.vectors @ item.vectors.T
+    mine, theirs = divmod(int(products.argmax()), len(item.views))
+    direct = 1.0 if same_file else _SCALE * float(products[mine, theirs])
+    return direct, query.views[mine], item.views[theirs]
 
 
 def find_neighbours(direct: Floats, own: int | None, scoring: Scoring) -> Neighbours:

@@ -1,7 +1,7 @@
 """Searching one version of a collection. Every way in goes through this class."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Self, TypeVar
 
 import numpy as np
@@ -11,13 +11,31 @@ from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
-from lookalike.limits import DEFAULT_HITS, MAX_HITS
-from lookalike.records import CollectionInfo, Embedding, Hit, ImageFile, Item, Query, SearchResult
+from lookalike.limits import DEFAULT_HITS, DEFAULT_WATCH_SCORE, MAX_HITS
+from lookalike.records import (
+    CollectionInfo,
+    Crop,
+    Embedding,
+    Finding,
+    Hit,
+    ImageFile,
+    Item,
+    Part,
+    Query,
+    Screening,
+    SearchResult,
+    Text,
+    Where,
+)
 from lookalike.search.blas import one_blas_thread
+from lookalike.search.criteria import Criteria
 from lookalike.search.embedder import Embedded, Embedder
-from lookalike.search.retrieve import retrieve
+from lookalike.search.retrieve import Retrieval
+from lookalike.search.scoring import best_pair
 from lookalike.settings import Settings
 from lookalike.stores.address import open_store
+from lookalike.watching.ledger import Ledger
+from lookalike.watching.watch import Watch
 
 _T = TypeVar("_T")
 _QUERIES_PER_BATCH = 16
@@ -29,30 +47,56 @@ def open_collection(name: str | None = None, **settings: object) -> "Searcher":
 
 
 class Searcher:
-    """Answers from the version that was live when it was made. Threads may share it."""
+    """Answers from the version that was live when it was made. Threads may share it.
 
-    def __init__(self, collection: Collection) -> None:
+    Args:
+        quick: check large files by their size alone.
+    """
+
+    def __init__(self, collection: Collection, quick: bool = True) -> None:
         self.collection = collection
-        self.version = collection.live()
-        self._embed = Embedder(self.version, collection.settings)
+        self.version = collection.live(quick)
+        self._embed = Embedder(self.version, collection.thumbnails, collection.settings)
         self._store = open_store(self.version.folder, collection.settings)
 
-    def search(self, query: Query, k: int = DEFAULT_HITS) -> SearchResult:
-        """Rank the look-alikes of an image (a path or bytes), an `ItemId` or an `Embedding`."""
-        return _or_raise(next(self.search_many([query], k)))
+    def search(
+        self,
+        query: Query,
+        k: int = DEFAULT_HITS,
+        *,
+        where: Where = (),
+        min_score: float | None = None,
+        fold: bool = False,
+    ) -> SearchResult:
+        """Rank the look-alikes of an image (a path or bytes), or of another kind of `Query`.
+
+        Args:
+            where: filters on the metadata, such as `class=9,35`.
+            min_score: rank by the direct score, and leave out what is below this.
+            fold: give the items that share an image as one hit.
+        """
+        answers = self.search_many([query], k, where=where, min_score=min_score, fold=fold)
+        return _or_raise(next(answers))
 
     def search_many(
-        self, queries: Iterable[Query], k: int = DEFAULT_HITS
+        self,
+        queries: Iterable[Query],
+        k: int = DEFAULT_HITS,
+        *,
+        where: Where = (),
+        min_score: float | None = None,
+        fold: bool = False,
     ) -> Iterator[SearchResult | LookalikeError]:
         """Answer in order. A query that fails yields its error, and the rest go on."""
         if not 1 <= k <= MAX_HITS:
             raise InvalidInputError(f"k is {k}, and must be from 1 to {MAX_HITS:,}.")
+        criteria = Criteria(self.collection.name, self.version, where, min_score)
         waiting = iter(queries)
         while batch := list(itertools.islice(waiting, _QUERIES_PER_BATCH)):
             with one_blas_thread:
-                embedded = self._embed(batch)
                 answers = [
-                    e if isinstance(e, LookalikeError) else self._rank(e, k) for e in embedded
+                    e if isinstance(e, LookalikeError) else self._rank(query, e, k, criteria, fold)
+                    for query, e in zip(batch, self._embed(batch), strict=True)
                 ]
             yield from answers
 
@@ -69,7 +113,40 @@ class Searcher:
             digest=digest.hex(),
             thumbnail=self.collection.thumbnails.get(digest),
             embedding=self.version.embedding(image),
+            metadata=self.version.items.metadata(id),
         )
+
+    def report(self, findings: Sequence[Finding], format: str = "html") -> bytes:
+        """Return a file's bytes: `html`, `csv`, or `labels` with a group for each finding."""
+        from lookalike.reports.render import render  # A search should not wait for Jinja.
+
+        return render(findings, format, self.version, self.collection.thumbnails)
+
+    def watch(
+        self,
+        name: str,
+        marks: Iterable[tuple[str, ImageFile]],
+        *,
+        where: Where = (),
+        min_score: float = DEFAULT_WATCH_SCORE,
+        from_now: bool = False,
+    ) -> Screening:
+        """Screen named marks against what they have not met. Alerts recur until acknowledged.
+
+        Args:
+            name: of the watch, which remembers what was screened and reported.
+            from_now: for marks that are new to the watch, report nothing that is already there.
+        """
+        criteria = Criteria(self.collection.name, self.version, where, min_score)
+        with Ledger.of(self.collection, name) as ledger:
+            return Watch(ledger, self.version, self._embed, criteria).run(
+                marks, min_score, from_now
+            )
+
+    def acknowledge(self, name: str, keys: Iterable[str]) -> None:
+        """Record alerts of a watch as delivered, each as soon as `keys` has yielded it."""
+        with Ledger.of(self.collection, name) as ledger:
+            ledger.acknowledge(keys)
 
     def evaluate(
         self,
@@ -98,19 +175,32 @@ class Searcher:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _rank(self, query: Embedded, k: int) -> SearchResult:
+    def _rank(
+        self, query: Query, embedded: Embedded, k: int, criteria: Criteria, fold: bool
+    ) -> SearchResult:
+        version, (mine, own), least = self.version, embedded, criteria.scope.min_score
+        scoring = version.encoder.record.scoring
+        # The neighbours of a crop or a part would bring back what it leaves out.
+        if least is not None or isinstance(query, Crop | Part | Text):
+            scoring = scoring.model_copy(update={"neighbours": 0})
+        where, exact = criteria.filter.conditions, isinstance(query, Text)
+        retrieval = Retrieval(version, self._store, mine.vectors, own, scoring, where, exact)
         hits: list[Hit] = []
-        images, scores = retrieve(self.version, self._store, query.embedding.vectors, query.own, k)
-        for image, score in zip(images.tolist(), scores.tolist(), strict=True):
-            theirs = self.version.embedding(image)
-            mine, its = divmod(
-                int((query.embedding.vectors @ theirs.vectors.T).argmax()), len(theirs.views)
-            )
-            hits += [
-                Hit(id, score, query.embedding.views[mine], theirs.views[its])
-                for id in self.version.items.ids(image, k - len(hits))
-            ]
-        return SearchResult(self.version.manifest.version, tuple(hits))
+        for image, score in retrieval.ranked(k):
+            if least is not None and score < least:
+                break
+            if copies := criteria.passing(image, None if fold else k - len(hits)):
+                direct, ours, theirs = best_pair(mine, version.embedding(image), image == own)
+                scores = score, direct if scoring.neighbours else score
+                digest, folded = version.items.digest(image).hex(), tuple(copies) if fold else ()
+                hits += [
+                    Hit(item.id, *scores, digest, ours, theirs, item.metadata, folded)
+                    for item in (copies[:1] if fold else copies)
+                ]
+            if len(hits) == k:
+                break
+        hits.sort(key=lambda hit: -hit.score)  # A deeper pass may find what the first missed.
+        return SearchResult(version.manifest.version, tuple(hits), mine.views, criteria.scope)
 
 
 def _or_raise(outcome: _T | LookalikeError) -> _T:

@@ -81,4 +81,4 @@ class _Tar:
 def _image_name(member: str) -> str | None:
     parts = member.replace("\\", "/").split("/")
     name = "/".join(part for part in parts if part not in ("", ".", ".."))
-    return name if is_image_name(name) else None
+    return name if name and is_image_name(name) else None

@@ -10,6 +10,21 @@ _SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".apng", ".tif", ".tiff", ".gif", ".bmp", ".webp"),
     *(".avif", ".heic", ".heif", ".svg", ".svgz", ".eps", ".ps", ".pdf", ".ai", ".psd", ".cdr"),
     *(".wmf", ".emf", ".jp2", ".jxl", ".ico", ".tga", ".pcx", ".pbm", ".pgm", ".ppm"),
+    *(
+        ".hif",
+        ".dib",
+        ".pnm",
+        ".j2k",
+        ".jpx",
+        ".jxr",
+        ".psb",
+        ".xcf",
+        ".pict",
+        ".pct",
+        ".emz",
+        ".dxf",
+    ),
+    *(".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".indd", ".sketch", ".odg"),
 )
 # A file that changed this recently may change again within its file system's clock tick.
 _SETTLED_SECONDS = 2
@@ -40,7 +55,13 @@ class Gap(Failure):
 
 def is_image_name(relative_path: str) -> bool:
     hidden = relative_path.startswith(".") or "/." in relative_path
-    return not hidden and relative_path.lower().endswith(_SUFFIXES)
+    return not hidden and (relative_path.lower().endswith(_SUFFIXES) or is_bare(relative_path))
+
+
+def is_bare(name: str) -> bool:
+    """A name such as `0012345` or `12.345` does not say what its file is. Only the bytes do."""
+    _, dot, suffix = name.rpartition("/")[2].rpartition(".")
+    return not dot or suffix.isdigit()
 
 
 def stamp(changed_at: float, *facts: object) -> str:

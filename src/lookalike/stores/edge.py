@@ -5,6 +5,8 @@ is what would keep a second process out. Opening a finished shard changes none o
 server and any number of commands can search one folder together.
 """
 
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,14 @@ import qdrant_edge as qdrant
 
 from lookalike.arrays import Floats, Integers
 from lookalike.errors import DamagedError
-from lookalike.stores.store import GRAPH_FROM_KILOBYTES, HNSW_EF_CONSTRUCT, HNSW_M, search_breadth
+from lookalike.stores.payloads import AnyOf, Condition, IndexKind, NoneOf, Payload, Within
+from lookalike.stores.store import (
+    GRAPH_FROM_KILOBYTES,
+    HNSW_EF_CONSTRUCT,
+    HNSW_M,
+    chunks,
+    search_breadth,
+)
 
 _POINTS_PER_CALL = 2048
 
@@ -42,37 +51,78 @@ class EdgeStore:
             ),
             wal_enabled=False,
         )
-        return cls(qdrant.EdgeShard.create(str(folder), config))
+        with _writing():
+            return cls(qdrant.EdgeShard.create(str(folder), config))
 
     @classmethod
     def open(cls, folder: Path) -> "EdgeStore":
         try:
             return cls(qdrant.EdgeShard.load(str(folder)))
         except Exception as error:  # Edge raises nothing narrower.
-            raise DamagedError(f"The Qdrant folder {folder} is damaged ({error}).") from error
+            raise DamagedError(
+                f"The Qdrant folder {folder} is damaged ({str(error).splitlines()[0]}). "
+                "Mend it with `lookalike index --rebuild`."
+            ) from error
 
-    def add(self, first_row: int, vectors: Floats) -> None:
-        for start in range(0, len(vectors), _POINTS_PER_CALL):
-            chunk = vectors[start : start + _POINTS_PER_CALL].tolist()
-            points = [qdrant.Point(*point) for point in enumerate(chunk, first_row + start)]
-            self._shard.update(qdrant.UpdateOperation.upsert_points(points))
+    def index(self, keys: Mapping[str, IndexKind]) -> None:
+        for key in keys.keys() - self._shard.info().payload_schema.keys():
+            kind = qdrant.KeywordIndexParams if keys[key] == "keyword" else qdrant.FloatIndexParams
+            self._update(qdrant.UpdateOperation.create_field_index(key, kind(enable_hnsw=False)))
+
+    def add(self, first_row: int, vectors: Floats, payloads: Iterable[Payload] = ()) -> None:
+        for first, part, terms in chunks(first_row, vectors, payloads, _POINTS_PER_CALL):
+            pairs = enumerate(zip(part.tolist(), terms, strict=True), first)
+            points = [qdrant.Point(row, vector, each or None) for row, (vector, each) in pairs]
+            self._update(qdrant.UpdateOperation.upsert_points(points))
+
+    def revise(self, payloads: Mapping[int, Payload]) -> None:
+        for row, payload in payloads.items():
+            self._update(qdrant.UpdateOperation.overwrite_payload([row], payload))
 
     def finish(self) -> None:
-        self._shard.optimize()
-        self._shard.flush()
+        with _writing():
+            self._shard.optimize()
+            self._shard.flush()
 
-    def nearest(self, probes: Floats, limit: int) -> list[Integers]:
+    def nearest(
+        self, probes: Floats, limit: int, where: Sequence[Condition] = (), exact: bool = False
+    ) -> list[Integers]:
         # No rescoring here: the caller scores every candidate exactly.
         params = qdrant.SearchParams(
-            hnsw_ef=search_breadth(limit),
+            hnsw_ef=search_breadth(limit, bool(where)),
+            exact=exact,
             quantization=qdrant.QuantizationSearchParams(rescore=False),
+            acorn=qdrant.AcornSearchParams(enable=bool(where)),
         )
+        only = qdrant.Filter(must=list(map(_condition, where))) if where else None
         requests = [
-            qdrant.QueryRequest(limit, query=qdrant.Query.Nearest(probe), params=params)
-            for probe in probes.tolist()
+            qdrant.QueryRequest(limit, query=qdrant.Query.Nearest(p), filter=only, params=params)
+            for p in probes.tolist()
         ]
         answers = self._shard.query_batch(qdrant.QueryBatchRequest(requests))
         return [np.array([point.id for point in points], np.int64) for points in answers]
 
     def close(self) -> None:
         self._shard.close()
+
+    def _update(self, operation: qdrant.UpdateOperation) -> None:
+        with _writing():
+            self._shard.update(operation)
+
+
+def _condition(condition: Condition) -> qdrant.FieldCondition:
+    match condition:
+        case AnyOf(key, values):
+            return qdrant.FieldCondition(key, qdrant.MatchAny(list(values)))
+        case NoneOf(key, values):
+            return qdrant.FieldCondition(key, qdrant.MatchExcept(list(values)))
+        case Within(key, low, high):
+            return qdrant.FieldCondition(key, range=qdrant.RangeFloat(gte=low, lte=high))
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Edge raises nothing narrower.
+        raise OSError(f"Qdrant failed: {str(error).splitlines()[0]}") from error

@@ -1,13 +1,14 @@
 """A Qdrant server, which any number of processes share.
 
 Versions that differ by a small update share one of its collections. Points are only ever appended,
-and each version ignores the rows that it does not know.
+and each version ignores the rows that it does not know. Payloads only ever grow, and each version
+checks what passes a filter against its own records.
 """
 
 import ssl
 import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
@@ -17,11 +18,23 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from lookalike.arrays import Floats, Integers
 from lookalike.errors import UnavailableError
 from lookalike.settings import Settings
-from lookalike.stores.store import GRAPH_FROM_KILOBYTES, HNSW_EF_CONSTRUCT, HNSW_M, search_breadth
+from lookalike.stores.payloads import AnyOf, Condition, IndexKind, NoneOf, Payload, Within, merged
+from lookalike.stores.store import (
+    GRAPH_FROM_KILOBYTES,
+    HNSW_EF_CONSTRUCT,
+    HNSW_M,
+    chunks,
+    search_breadth,
+)
 
 # As JSON that is 10 MB, and the server refuses a body of 32.
 _VALUES_PER_CALL = 500_000
+_POINTS_PER_CALL = 1024
 _TIMEOUT_SECONDS = 60
+_INDEXES: dict[IndexKind, models.PayloadSchemaParams] = {
+    "keyword": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
+    "float": models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False),
+}
 
 
 def connect(url: str, settings: Settings) -> QdrantClient:
@@ -64,13 +77,28 @@ class ServerStore:
                 ),
             )
 
-    def add(self, first_row: int, vectors: Floats) -> None:
-        size = max(1, _VALUES_PER_CALL // vectors.shape[1])
-        for start in range(0, len(vectors), size):
-            chunk, first = vectors[start : start + size].tolist(), first_row + start
-            points = models.Batch(ids=list(range(first, first + len(chunk))), vectors=chunk)
+    def index(self, keys: Mapping[str, IndexKind]) -> None:
+        with self._calling():
+            for key in keys.keys() - self._client.get_collection(self._name).payload_schema.keys():
+                self._client.create_payload_index(self._name, key, _INDEXES[keys[key]])
+
+    def add(self, first_row: int, vectors: Floats, payloads: Iterable[Payload] = ()) -> None:
+        size = max(1, min(_POINTS_PER_CALL, _VALUES_PER_CALL // vectors.shape[1]))
+        for first, part, terms in chunks(first_row, vectors, payloads, size):
+            ids = list(range(first, first + len(part)))
+            points = models.Batch(ids=[*ids], vectors=part.tolist(), payloads=[*terms])
             with self._calling():
                 self._client.upsert(self._name, points, wait=True)
+
+    def revise(self, payloads: Mapping[int, Payload]) -> None:
+        rows = list(payloads)
+        for start in range(0, len(rows), _POINTS_PER_CALL):
+            with self._calling():
+                points = self._client.retrieve(self._name, rows[start : start + _POINTS_PER_CALL])
+                widened = ((p.id, merged([p.payload or {}, payloads[int(p.id)]])) for p in points)
+                changes = (models.SetPayload(points=[id], payload=terms) for id, terms in widened)
+                operations = [models.SetPayloadOperation(set_payload=each) for each in changes]
+                self._client.batch_update_points(self._name, operations, wait=True)
 
     def finish(self) -> None:
         with self._calling():
@@ -79,13 +107,19 @@ class ServerStore:
         if info.status == "red":
             raise UnavailableError(f"Qdrant failed to index {self._name}: {info.optimizer_status}")
 
-    def nearest(self, probes: Floats, limit: int) -> list[Integers]:
+    def nearest(
+        self, probes: Floats, limit: int, where: Sequence[Condition] = (), exact: bool = False
+    ) -> list[Integers]:
         params = models.SearchParams(
-            hnsw_ef=search_breadth(limit),
+            hnsw_ef=search_breadth(limit, bool(where)),
+            exact=exact,
             quantization=models.QuantizationSearchParams(rescore=False),
+            acorn=models.AcornSearchParams(enable=bool(where)),
         )
+        only = models.Filter(must=list(map(_condition, where))) if where else None
         requests = [
-            models.QueryRequest(query=p, limit=limit, params=params) for p in probes.tolist()
+            models.QueryRequest(query=p, filter=only, limit=limit, params=params)
+            for p in probes.tolist()
         ]
         with self._calling():
             answers = self._client.query_batch_points(self._name, requests)
@@ -109,3 +143,14 @@ class ServerStore:
                 f"The Qdrant server at {self._client.init_options['location']} "
                 f"{'refused a call' if refused else 'is out of reach'} ({cause})."
             ) from error
+
+
+def _condition(condition: Condition) -> models.Condition:
+    match condition:
+        case AnyOf(key, values):
+            return models.FieldCondition(key=key, match=models.MatchAny(any=list(values)))
+        case NoneOf(key, values):
+            others = models.MatchExcept.model_validate({"except": list(values)})
+            return models.FieldCondition(key=key, match=others)
+        case Within(key, low, high):
+            return models.FieldCondition(key=key, range=models.Range(gte=low, lte=high))

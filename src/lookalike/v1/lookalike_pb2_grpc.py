@@ -29,7 +29,7 @@ class LookalikeServiceStub:
     """Finds the images of a collection that look like a given one.
 
     Failures use these codes:
-    INVALID_ARGUMENT     an unreadable image, a bad label, or a value past a limit
+    INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit
     NOT_FOUND            no such collection or item
     FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
     DATA_LOSS            the collection's files are damaged
@@ -74,13 +74,28 @@ class LookalikeServiceStub:
                 request_serializer=lookalike_dot_v1_dot_lookalike__pb2.EvaluateRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.EvaluateResponse.FromString,
                 _registered_method=True)
+        self.Report = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/Report',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.ReportRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.ReportResponse.FromString,
+                _registered_method=True)
+        self.Watch = channel.stream_unary(
+                '/lookalike.v1.LookalikeService/Watch',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.WatchRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.WatchResponse.FromString,
+                _registered_method=True)
+        self.Acknowledge = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/Acknowledge',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeResponse.FromString,
+                _registered_method=True)
 
 
 class LookalikeServiceServicer:
     """Finds the images of a collection that look like a given one.
 
     Failures use these codes:
-    INVALID_ARGUMENT     an unreadable image, a bad label, or a value past a limit
+    INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit
     NOT_FOUND            no such collection or item
     FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
     DATA_LOSS            the collection's files are damaged
@@ -131,6 +146,27 @@ class LookalikeServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Report(self, request, context):
+        """Turns searches and their results into a file to hand over.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Watch(self, request_iterator, context):
+        """Screens a portfolio against what it has not met. Alerts recur until they are acknowledged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Acknowledge(self, request, context):
+        """Records alerts as delivered.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LookalikeServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -164,6 +200,21 @@ def add_LookalikeServiceServicer_to_server(servicer, server):
                     request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.EvaluateRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_lookalike__pb2.EvaluateResponse.SerializeToString,
             ),
+            'Report': grpc.unary_unary_rpc_method_handler(
+                    servicer.Report,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.ReportRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.ReportResponse.SerializeToString,
+            ),
+            'Watch': grpc.stream_unary_rpc_method_handler(
+                    servicer.Watch,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.WatchRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.WatchResponse.SerializeToString,
+            ),
+            'Acknowledge': grpc.unary_unary_rpc_method_handler(
+                    servicer.Acknowledge,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'lookalike.v1.LookalikeService', rpc_method_handlers)
@@ -176,7 +227,7 @@ class LookalikeService:
     """Finds the images of a collection that look like a given one.
 
     Failures use these codes:
-    INVALID_ARGUMENT     an unreadable image, a bad label, or a value past a limit
+    INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit
     NOT_FOUND            no such collection or item
     FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
     DATA_LOSS            the collection's files are damaged
@@ -337,6 +388,87 @@ class LookalikeService:
             '/lookalike.v1.LookalikeService/Evaluate',
             lookalike_dot_v1_dot_lookalike__pb2.EvaluateRequest.SerializeToString,
             lookalike_dot_v1_dot_lookalike__pb2.EvaluateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Report(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/Report',
+            lookalike_dot_v1_dot_lookalike__pb2.ReportRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.ReportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Watch(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/lookalike.v1.LookalikeService/Watch',
+            lookalike_dot_v1_dot_lookalike__pb2.WatchRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.WatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Acknowledge(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/Acknowledge',
+            lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeResponse.FromString,
             options,
             channel_credentials,
             insecure,

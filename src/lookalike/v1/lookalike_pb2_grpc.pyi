@@ -16,7 +16,7 @@ class LookalikeServiceStub:
     """Finds the images of a collection that look like a given one.
 
     Failures use these codes:
-      INVALID_ARGUMENT     an unreadable image, a bad label, or a value past a limit
+      INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit
       NOT_FOUND            no such collection or item
       FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
       DATA_LOSS            the collection's files are damaged
@@ -38,12 +38,18 @@ class LookalikeServiceStub:
     """Describes the live version of every collection."""
     Evaluate: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.EvaluateRequest, _lookalike_pb2.EvaluateResponse]
     """Ranks the whole collection exactly for every labelled item."""
+    Report: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.ReportRequest, _lookalike_pb2.ReportResponse]
+    """Turns searches and their results into a file to hand over."""
+    Watch: _grpc.StreamUnaryMultiCallable[_lookalike_pb2.WatchRequest, _lookalike_pb2.WatchResponse]
+    """Screens a portfolio against what it has not met. Alerts recur until they are acknowledged."""
+    Acknowledge: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.AcknowledgeRequest, _lookalike_pb2.AcknowledgeResponse]
+    """Records alerts as delivered."""
 
 class LookalikeServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finds the images of a collection that look like a given one.
 
     Failures use these codes:
-      INVALID_ARGUMENT     an unreadable image, a bad label, or a value past a limit
+      INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit
       NOT_FOUND            no such collection or item
       FAILED_PRECONDITION  an embedding from another encoder or projection, or a newer data format
       DATA_LOSS            the collection's files are damaged
@@ -99,5 +105,29 @@ class LookalikeServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _lookalike_pb2.EvaluateResponse:
         """Ranks the whole collection exactly for every labelled item."""
+
+    @_abc_1.abstractmethod
+    def Report(
+        self,
+        request: _lookalike_pb2.ReportRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.ReportResponse:
+        """Turns searches and their results into a file to hand over."""
+
+    @_abc_1.abstractmethod
+    def Watch(
+        self,
+        request_iterator: _abc.Iterator[_lookalike_pb2.WatchRequest],
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.WatchResponse:
+        """Screens a portfolio against what it has not met. Alerts recur until they are acknowledged."""
+
+    @_abc_1.abstractmethod
+    def Acknowledge(
+        self,
+        request: _lookalike_pb2.AcknowledgeRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.AcknowledgeResponse:
+        """Records alerts as delivered."""
 
 def add_LookalikeServiceServicer_to_server(servicer: LookalikeServiceServicer, server: _grpc.Server) -> None: ...

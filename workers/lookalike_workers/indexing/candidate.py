@@ -5,8 +5,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from lookalike.arrays import Floats
-from lookalike.collections.build import Contents, build_version
+from lookalike.collections.build import build_version
 from lookalike.collections.collection import Collection
+from lookalike.collections.contents import Contents
 from lookalike.collections.items import Entry
 from lookalike.collections.version import Version
 from lookalike.encoders.encoder import Encoder
@@ -14,6 +15,7 @@ from lookalike.errors import InvalidInputError
 from lookalike.settings import Settings
 from lookalike.sources.read import describe_location
 from lookalike.stores.address import ServerAddress
+from lookalike.stores.payloads import Payload
 from lookalike_workers.indexing.collect import collect
 from lookalike_workers.progress import Progress
 
@@ -49,7 +51,7 @@ def refuse_losses(lost: list[Entry]) -> None:
 def candidate(
     collection: Collection,
     contents: Contents,
-    live: Version | None,
+    live: tuple[Version, Contents] | None,
     progress: Progress,
     afresh: bool = False,
 ) -> Iterator[Path]:
@@ -63,7 +65,13 @@ def candidate(
         yield folder
 
 
-def _upload(address: ServerAddress, settings: Settings, first_row: int, vectors: Floats) -> None:
+def _upload(
+    address: ServerAddress,
+    settings: Settings,
+    first_row: int,
+    vectors: Floats,
+    payloads: Iterable[Payload],
+) -> None:
     from lookalike_workers.indexing.upload import upload
 
-    upload(address, settings, first_row, vectors)
+    upload(address, settings, first_row, vectors, payloads)

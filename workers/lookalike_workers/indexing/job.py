@@ -1,22 +1,30 @@
 """The indexing job."""
 
+import logging
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 
-from lookalike.collections.build import Contents
 from lookalike.collections.collection import Collection
+from lookalike.collections.contents import Contents
 from lookalike.collections.points import moves_server
+from lookalike.collections.version import Version
 from lookalike.encoders.catalogue import DEFAULT, adjusted, find_encoder
 from lookalike.encoders.encoder import Encoder
+from lookalike.errors import DamagedError
 from lookalike.evaluation.results import QuerySet
+from lookalike.metadata.read import Metadata, read_metadata
 from lookalike.settings import Settings
 from lookalike.sources.files import Failure
+from lookalike.stores.address import open_store
 from lookalike_workers.indexing import plan
-from lookalike_workers.indexing.candidate import candidate, encode_missing, refuse_losses
-from lookalike_workers.indexing.survey import survey
+from lookalike_workers.indexing.candidate import candidate, encode_missing
+from lookalike_workers.indexing.records import Join
+from lookalike_workers.indexing.update import Update
 from lookalike_workers.progress import Progress, unwatched
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class IndexReport:
     Attributes:
         version: the live one after it, or None if there still is none.
         withheld: files that were passed over because their items had been removed.
+        metadata: how the run's table met the images, if it had one.
     """
 
     collection: str
@@ -37,10 +46,11 @@ class IndexReport:
     withheld: int
     total: int
     failed: tuple[Failure, ...]
+    metadata: Join | None
 
     @property
     def read_any(self) -> bool:
-        return self.added + self.updated + self.unchanged + self.withheld > 0
+        return not self.failed or self.added + self.updated + self.unchanged + self.withheld > 0
 
 
 def index(
@@ -49,6 +59,7 @@ def index(
     *,
     encoder: str | Encoder | None = None,
     changes: Mapping[str, object] | None = None,
+    metadata: str | os.PathLike[str] | Metadata | None = None,
     hold_out: Sequence[QuerySet] = (),
     id_prefix: str = "",
     replace: bool = False,
@@ -61,9 +72,10 @@ def index(
     """Add the new and changed images of some sources, and publish the result.
 
     Args:
-        sources: folders, files, archives, or URLs of object storage.
+        sources: folders, files, archives, or URLs of object storage. None, to change only the rest.
         encoder: a name or folder. By default the collection's own, or else `marks`.
         changes: settings of that encoder, such as `{"minsupp": 5}`.
+        metadata: a table's file, or what `read_metadata` made of it.
         hold_out: keep their test split out of the projection's fit. A data set's own always is.
         id_prefix: put before each file's path within its source, to make its id.
         replace: let a file take over an id that names another source's image.
@@ -74,50 +86,48 @@ def index(
     """
     collection = Collection(settings or Settings.load())
     chosen = find_encoder(encoder) if isinstance(encoder, str) else encoder
+    table = read_metadata(metadata) if isinstance(metadata, str | os.PathLike) else metadata
     with collection.writing(), ExitStack() as stack:
-        live = stack.enter_context(closing(collection.live())) if collection.exists() else None
-        chosen = adjusted(
-            chosen or (live.encoder if live else find_encoder(DEFAULT)), changes or {}
-        )
-        before, withdrawn = (live.items.entries(), live.items.withdrawn()) if live else ({}, set())
+        live = None
+        if collection.exists() or not sources:
+            live = Version(collection.live_folder(), quick=False, mending=True)
+            stack.callback(live.close)
+            rebuild = rebuild or _needs_mending(live, collection.settings)
+        before = Contents.of(live) if live else Contents(chosen or find_encoder(DEFAULT))
+        chosen = adjusted(chosen or before.encoder, changes or {})
 
-        entries, failures = survey(sources, progress, id_prefix, before)
-        found = plan.distinct(entries)
-        gone = plan.departed(sources, id_prefix, before, found, failures, force) if prune else set()
-        withheld = set() if restore else withdrawn & found.keys()
-        found = {id: entry for id, entry in found.items() if id not in withheld}
-        if not replace:
-            plan.refuse_takeovers(found, before)
-        staying = {id: entry for id, entry in before.items() if id not in gone}
-        tests = plan.test_split(sources, id_prefix, hold_out, staying | found)
+        update = Update(before, sources, id_prefix, progress)
+        update.settle(replace=replace, restore=restore, prune=prune, force=force)
+        tests = plan.test_split(sources, id_prefix, hold_out, update.entries)
+        # Before any encoding, so that a table which fits nothing fails at once.
+        join = update.describe(table, live.manifest.fields if live else ())
+        update.drop(encode_missing(update.wanted, chosen, collection, progress))
+        after = update.contents(chosen, tests)
 
-        reasons = encode_missing([*staying.values(), *found.values()], chosen, collection, progress)
-        failures += [
-            Failure(e.id, reasons[e.digest]) for e in found.values() if e.digest in reasons
-        ]
-        read = {id: entry for id, entry in found.items() if entry.digest not in reasons}
-        after = plan.merged(staying, read, tests)
-        refuse_losses([entry for entry in after.values() if entry.digest in reasons])
-
-        leaked = any(id in before and not before[id].held_out for id in tests)
-        retooled = live and (
-            live.encoder.record != chosen.record or moves_server(live, collection.settings)
-        )
-        if (read or withheld) and (rebuild or retooled or plan.differs(before, after)):
-            contents = Contents(chosen, after.values(), withdrawn - read.keys())
-            with candidate(collection, contents, live, progress, rebuild or leaked) as folder:
+        moves = live is not None and moves_server(live, collection.settings)
+        if after.entries and (rebuild or moves or plan.differs(before, after)):
+            leaked = any(not before.entries[id].held_out for id in tests & before.entries.keys())
+            base = (live, before) if live else None
+            with candidate(collection, after, base, progress, rebuild or leaked) as folder:
                 collection.publish(folder)
-        else:
-            after = before
-        known = [before[id].digest == entry.digest for id, entry in read.items() if id in before]
         return IndexReport(
             collection=collection.name,
             version=next(iter(collection.state().versions), None),
-            added=len(read) - len(known),
-            updated=known.count(False),
-            unchanged=known.count(True),
-            removed=len(before.keys() - after.keys()),
-            withheld=len(withheld),
-            total=len(after),
-            failed=tuple(sorted(failures)),
+            **update.tally()._asdict(),
+            removed=len(before.entries.keys() - after.entries.keys()),
+            withheld=len(update.withheld),
+            total=len(after.entries),
+            failed=tuple(sorted(update.failures)),
+            metadata=join,
         )
+
+
+def _needs_mending(live: Version, settings: Settings) -> bool:
+    try:
+        if not live.damaged:
+            open_store(live.folder, settings).close()
+            return False
+    except DamagedError:
+        pass
+    _log.info("%s is damaged. Building it again from the stored features.", live.folder)
+    return True

@@ -2,11 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Container, Iterable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import TypeAlias
 
+from lookalike.collections.contents import Contents
 from lookalike.collections.items import Entry
+from lookalike.collections.register import Unreadable
 from lookalike.datasets.read import reserved_for_testing
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import Label, QuerySet, Split
@@ -126,9 +128,24 @@ def merged(
     return after
 
 
-def differs(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> bool:
+def still_unreadable(
+    files: Mapping[str, Unreadable], scanned: Iterable[str], id_prefix: str, found: Container[str]
+) -> dict[str, Unreadable]:
+    """The earlier failures on which this run passes no new judgement."""
+    sources = set(scanned)
+    return {
+        id: file
+        for id, file in files.items()
+        if id not in found and not (file.source in sources and id.startswith(id_prefix))
+    }
+
+
+def differs(before: Contents, after: Contents) -> bool:
     """A file that was only touched is worth no new version."""
-    return before.keys() != after.keys() or any(
-        entry is not before[id] and entry._replace(stamp=before[id].stamp) != before[id]
-        for id, entry in after.items()
+    old, new = before.entries, after.entries
+    if (before.encoder.record, before.register) != (after.encoder.record, after.register):
+        return True
+    return old.keys() != new.keys() or any(
+        entry is not old[id] and entry._replace(stamp=old[id].stamp) != old[id]
+        for id, entry in new.items()
     )

@@ -49,7 +49,7 @@ def rerun(
     if unknown := set(rows or ()) - ROWS.keys():
         raise InvalidInputError(f"There is no row {min(unknown)!r}. Give {', '.join(ROWS)}.")
     base, labels = find_recipe(preset, changes), read_labels(folder)
-    entries, _ = survey([folder], progress)
+    entries = survey([folder], progress).entries
     results = []
     with ray_instance(settings):
         for name in rows or ROWS:

@@ -52,7 +52,7 @@ def rerun(
     encoder = adjusted(Encoder(GLOBAL_LOCAL), {**changes, "pooling": "none"})
     network = build_network(encoder)
     assert isinstance(network, PooledFeatures)
-    entries, _ = survey([folder], progress)
+    entries = survey([folder], progress).entries
     encoded = encode(
         entries, encoder, out, settings, progress, functools.partial(_pool_all, network)
     )

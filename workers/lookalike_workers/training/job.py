@@ -69,7 +69,7 @@ def train(
         place(workers)
         entries, failures = [], []
         for source in sources:
-            found, unreadable = survey([source], progress)
+            found, unreadable, _ = survey([source], progress)
             if not os.path.isdir(source):
                 refuse_packed_data_set(os.fspath(source), (entry.id for entry in found))
             reserved = {label.id for label in reserved_for_testing(Path(source))}

@@ -4,7 +4,7 @@ import safetensors.torch
 from torch import nn
 
 from lookalike.encoders.encoder import WEIGHTS_FILE, Encoder
-from lookalike.encoders.hub import fetch
+from lookalike.encoders.hub import fetch, fetch_tokenizer
 from lookalike.encoders.record import Pooled, Siglip, Timm, Trained
 
 
@@ -17,6 +17,7 @@ def build_network(encoder: Encoder) -> nn.Module:
         case Siglip() as spec:
             from lookalike.encoders.networks.siglip import SiglipFeatures
 
+            fetch_tokenizer(spec.weights)  # So that a later search by words needs no connection.
             network = SiglipFeatures.load(fetch(spec.weights), side, spec.middle_layer)
         case Timm() as spec:
             from lookalike.encoders.networks.backbone import backbone

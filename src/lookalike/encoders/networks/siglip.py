@@ -1,13 +1,16 @@
 """SigLIP's image tower, at a smaller input than it was trained on."""
 
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
-from transformers import SiglipVisionModel
+from transformers import PreTrainedModel, SiglipVisionModel
 from transformers.utils import logging
 
 from lookalike.encoders.networks.rescale import Rescale
+
+_Tower = TypeVar("_Tower", bound=PreTrainedModel)
 
 
 class SiglipFeatures(nn.Module):
@@ -29,10 +32,7 @@ class SiglipFeatures(nn.Module):
 
     @classmethod
     def load(cls, folder: Path, side: int, middle_layer: int) -> "SiglipFeatures":
-        logging.set_verbosity_error()  # It would list every weight of the unused text tower.
-        logging.disable_progress_bar()
-        tower = SiglipVisionModel.from_pretrained(folder, use_safetensors=True)
-        return cls(tower, side, middle_layer)
+        return cls(load_quietly(SiglipVisionModel, folder), side, middle_layer)
 
     def forward(self, canvases: Tensor) -> Tensor:
         tokens = self.patches(self.rescale(canvases)).flatten(2).transpose(1, 2) + self.positions
@@ -42,6 +42,12 @@ class SiglipFeatures(nn.Module):
                 middle = self.norm(tokens).mean(dim=1)
         tokens = self.norm(tokens)
         return torch.cat([self.head(tokens), tokens.mean(dim=1), middle], dim=1)
+
+
+def load_quietly(tower: type[_Tower], folder: Path) -> _Tower:
+    logging.set_verbosity_error()  # It would list every weight of the other tower.
+    logging.disable_progress_bar()
+    return tower.from_pretrained(folder, use_safetensors=True)
 
 
 def _regrid(positions: Tensor, cells: int) -> Tensor:

@@ -5,52 +5,86 @@ import io
 import logging
 import shutil
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 import openvino as ov
 import torch
 
 from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.hub import fetch
 from lookalike.encoders.networks.build import build_network
 from lookalike.encoders.prepare import prepare
-from lookalike.encoders.record import Form, Preparation
+from lookalike.encoders.record import Form, HubWeights, Preparation
 from lookalike.encoders.runtimes.calibration import invented_marks
+from lookalike.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
 _CALIBRATION_MARKS = 32
 
 
 def convert(encoder: Encoder, form: Form, path: Path) -> None:
-    """Write the model to `path`. Its folder appears whole or not at all."""
+    preparation, network = encoder.record.preparation, build_network(encoder)
     _log.info("Preparing the encoder %s for this CPU. This happens once.", encoder.record.name)
-    preparation = encoder.record.preparation
     shape = (preparation.side, preparation.side, 3)
-    with warnings.catch_warnings(action="ignore"):  # The tracer warns of every shape check.
-        model = ov.convert_model(
-            build_network(encoder),
-            example_input=torch.zeros(2, *shape, dtype=torch.uint8),
-            input=[([-1, *shape], ov.Type.u8)],
-        )
-        if form != "float":
-            with contextlib.redirect_stdout(io.StringIO()):  # NNCF draws tables and bars there.
-                model = _quantise(model, form, preparation)
+    with _quietly():
+        model = _traced(network, torch.zeros(2, *shape, dtype=torch.uint8))
+        if form == "int8":
+            model = _quantise_backbone(model, preparation)
+        _save(_quantise_weights(model) if form == "int8-weights" else model, path)
+
+
+def convert_text(weights: HubWeights, tokens: int, path: Path) -> None:
+    from lookalike.encoders.networks.siglip_text import SiglipText
+
+    network = SiglipText(fetch(weights)).eval()
+    _log.info("Preparing the encoder for words. This happens once.")
+    with _quietly():
+        _save(_quantise_weights(_traced(network, torch.ones(2, tokens, dtype=torch.int64))), path)
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """The tracer warns of every shape check, and NNCF draws tables and looks for CUDA."""
+    logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
+        yield
+
+
+def _traced(network: torch.nn.Module, example: torch.Tensor) -> ov.Model:
+    shape = [-1, *example.shape[1:]]
+    return ov.convert_model(
+        network, example_input=example, input=[(shape, example.numpy().dtype.type)]
+    )
+
+
+def _save(model: ov.Model, path: Path) -> None:
+    """The model's folder appears whole or not at all."""
     scratch = path.parent.with_suffix(".partial")
     shutil.rmtree(scratch, ignore_errors=True)
-    ov.save_model(model, scratch / path.name, compress_to_fp16=False)
+    try:
+        ov.save_model(model, scratch / path.name, compress_to_fp16=False)
+    except RuntimeError as error:
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise UnavailableError(f"Cannot write to {scratch.parent}. Is the disk full?") from error
     shutil.rmtree(path.parent, ignore_errors=True)
     scratch.rename(path.parent)
 
 
-def _quantise(model: ov.Model, form: Form, preparation: Preparation) -> ov.Model:
-    logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)  # NNCF looks for CUDA.
+def _quantise_weights(model: ov.Model) -> ov.Model:
+    import nncf
+
+    nncf.set_log_level(logging.ERROR)
+    return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)
+
+
+def _quantise_backbone(model: ov.Model, preparation: Preparation) -> ov.Model:
     import nncf
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     nncf.set_log_level(logging.ERROR)
-    if form == "int8-weights":
-        return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)
     canvases = [prepare(mark, preparation).canvases for mark in invented_marks(_CALIBRATION_MARKS)]
-    # Only the backbone: what follows it compares and counts, and is little of the work.
+    # What follows the backbone compares and counts, and is little of the work.
     names = (op.get_friendly_name() for op in model.get_ops() if op.get_type_name() != "Constant")
     rest = [name for name in names if ".backbone." not in name]
     return nncf.quantize(

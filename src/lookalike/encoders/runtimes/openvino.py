@@ -1,6 +1,7 @@
 """Running a converted network on the CPU. With a filled cache this never imports torch."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 import cv2
@@ -10,6 +11,7 @@ from filelock import FileLock
 
 from lookalike.arrays import Floats, Pixels
 from lookalike.encoders.encoder import Encoder
+from lookalike.errors import DamagedError
 from lookalike.settings import Settings
 
 # Raise this when a network's code or its conversion changes.
@@ -22,17 +24,7 @@ _AVX512_VNNI = 23
 
 class OpenVinoRuntime:
     def __init__(self, encoder: Encoder, settings: Settings) -> None:
-        config: dict[str, object] = {
-            "PERFORMANCE_HINT": "LATENCY",
-            "ENABLE_CPU_PINNING": False,
-            "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
-        }
-        if settings.cpus:
-            config["INFERENCE_NUM_THREADS"] = settings.cpus
-        if settings.precision == "full" or not _has_bf16():  # Arm would choose fp16, and overflow.
-            config["INFERENCE_PRECISION_HINT"] = "f32"
-        model = ov.Core().compile_model(converted(encoder, settings), "CPU", config)
-        self._request = model.create_infer_request()
+        self._request = compile_model(converted(encoder, settings), settings)
         self._turn = threading.Lock()  # One call already keeps every thread busy.
         self._batch = max(1, _PIXELS_PER_CALL // encoder.record.preparation.side**2)
 
@@ -42,19 +34,44 @@ class OpenVinoRuntime:
             return np.concatenate([self._request.infer(batch)[0] for batch in batches])
 
 
+def compile_model(path: Path, settings: Settings) -> ov.InferRequest:
+    config: dict[str, object] = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "ENABLE_CPU_PINNING": False,
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
+    }
+    if settings.cpus:
+        config["INFERENCE_NUM_THREADS"] = settings.cpus
+    if settings.precision == "full" or not _has_bf16():  # Arm would choose fp16, and overflow.
+        config["INFERENCE_PRECISION_HINT"] = "f32"
+    try:
+        return ov.Core().compile_model(path, "CPU", config).create_infer_request()
+    except RuntimeError as error:
+        raise DamagedError(
+            f"The converted model in {path.parent} is damaged. Delete it."
+        ) from error
+
+
 def converted(encoder: Encoder, settings: Settings) -> Path:
-    """Return the cached OpenVINO model, converting it if this is its first use."""
     form = encoder.record.network.lowest_form if settings.precision == "auto" else "float"
     if form == "int8" and not _has_vnni():  # Without VNNI, sums of int8 products saturate.
         form = "float"
-    name = f"{encoder.record.features_key}-{form}-{_CONVERSION}"
-    path = settings.cache / "openvino" / name / "model.xml"
+
+    def make(path: Path) -> None:
+        from lookalike.encoders.runtimes.convert import convert
+
+        convert(encoder, form, path)
+
+    return cached_model(f"{encoder.record.features_key}-{form}", settings, make)
+
+
+def cached_model(name: str, settings: Settings, make: Callable[[Path], None]) -> Path:
+    """Return a model's path in the cache, where it is made if this is its first use."""
+    path = settings.cache / "openvino" / f"{name}-{_CONVERSION}" / "model.xml"
     if not path.exists():
         with FileLock(path.parent.with_suffix(".lock")):
             if not path.exists():
-                from lookalike.encoders.runtimes.convert import convert
-
-                convert(encoder, form, path)
+                make(path)
     return path
 
 

@@ -1,0 +1,70 @@
+"""Filters, words and a watch on the 923,343 items that `scale_vectors marks` has built."""
+
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import mixed
+from benchmarks.common import brandmarks, report, run_lookalike, server
+from benchmarks.scale_vectors import rate
+from lookalike import Client, ItemId, Text
+from lookalike.collections.collection import Collection
+from lookalike.settings import Settings
+
+HOME = mixed.home_of_register("marks")
+# Each filter beside a plain statement of it, which shares no code with the product.
+FILTERS = {
+    ("owner~firm7",): lambda r: r["owner"].startswith("Firm7 "),
+    ("vienna=03", "status=live"): lambda r: r["vienna"][:2] == "03" and r["status"] == "live",
+    ("class=9",): lambda r: "9" in r["class"].split("; "),
+    ("filed>=2020",): lambda r: r["filed"] >= "2020",
+    ("status=live",): lambda r: r["status"] == "live",
+}
+
+
+def searches() -> None:
+    version, ids, rows = Collection(Settings.load(home=HOME)).live(), mixed.query_ids(100), []
+    exact, image_of = mixed.exact_scores(version, ids), dict(version.items.images())
+    records = {id: record.cells for id, record in version.items.register().records.items()}
+    with server(HOME) as (address, _), Client(address) as client:
+        for where, passes in FILTERS.items():
+            kept = [image_of[id] for id, cells in records.items() if passes(cells)]
+            speed, results = rate(
+                lambda id, w=where: client.search(ItemId(id), mixed.K, where=w), ids
+            )
+            assert all(passes(hit.metadata) for result in results for hit in result.hits)
+            copies = np.bincount(kept, minlength=len(version.gallery))
+            recall = mixed.recalls(version, exact, results, copies).mean()
+            share = f"{len(kept) / len(image_of):.1%}"
+            rows.append((f"`{' '.join(where)}`", share, f"{recall:.4f}", f"{1000 / speed:.0f} ms"))
+        client.search(Text("a mark"))
+        speed, _ = rate(
+            lambda word: client.search(Text(word), mixed.K), ["a lion", "an anchor"] * 5
+        )
+    report(("filter", "keeps", "recall@100", "a search"), *rows)
+    print(f"\nA search by words takes {1000 / speed:.0f} ms.")
+
+
+def watching(portfolio: Path) -> None:
+    for file in sorted((brandmarks() / "images/pool").iterdir())[:1000]:
+        shutil.copy(file, portfolio)
+    # Every mark has a hundred mixtures of itself here, most of which the default would report.
+    command = "watch", portfolio, "--min-score=0.8"
+    _, first = run_lookalike(HOME, *command, "--from-now")
+    mixed.add("marks", name := uuid.uuid4().hex, mixed.hashes(name, 10_000))
+    alerts, second = run_lookalike(HOME, *command)
+    run_lookalike(HOME, "collections", "rollback")
+    report(
+        ("`lookalike watch`, 1,000 marks", "alerts", "time"),
+        ("against everything, with `--from-now`", 0, f"{first:.1f} s"),
+        ("against 10,000 new items", len(alerts), f"{second:.1f} s"),
+    )
+
+
+if __name__ == "__main__":
+    searches()
+    with tempfile.TemporaryDirectory() as folder:
+        watching(Path(folder))

@@ -1,0 +1,76 @@
+"""Searching by words for the subjects of `motifs`, beside plain SigLIP's own text search.
+
+The gallery is every image of `motifs`, and every fifth of the others.
+"""
+
+import numpy as np
+import torch
+from transformers import SiglipTextModel
+
+from benchmarks.common import BUILD, brandmarks, indexed_brandmarks, query_sets, report
+from benchmarks.peer import Peer
+from lookalike import open_collection
+from lookalike.encoders.catalogue import SIGLIP
+from lookalike.encoders.hub import fetch_tokenizer
+from lookalike.evaluation.metrics import average_precision, worst_ranks
+from lookalike.search.gallery import Gallery
+from lookalike.search.words import embed_words
+
+PHRASINGS = "{}", "a {}", "an icon of a {}", "a logo with a {}", "This is a photo of {}."
+
+
+def gallery_ids() -> list[str]:
+    images, labelled = brandmarks() / "images", {label.id for label in query_sets()[1].labels}
+    ids = sorted(file.relative_to(images).as_posix() for file in images.rglob("*.jpg"))
+    return sorted(labelled) + [id for id in ids if id not in labelled][::5]
+
+
+def peer_images(ids: list[str]) -> np.ndarray:
+    if not (cached := BUILD / "words-peer.npy").exists():
+        peer, files = Peer("float32"), [brandmarks() / "images" / id for id in ids]
+        np.save(cached, torch.cat([peer.embed(files[n : n + 4]) for n in range(0, len(ids), 4)]))
+    return np.load(cached)
+
+
+@torch.inference_mode()
+def peer_texts(texts: list[str]) -> np.ndarray:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(fetch_tokenizer(SIGLIP)))
+    tokenizer.enable_padding(pad_id=1, length=64)
+    tokens = torch.tensor([tokenizer.encode(text).ids for text in texts])
+    tower = SiglipTextModel.from_pretrained(SIGLIP.repo, revision=SIGLIP.revision)
+    return tower(tokens).pooler_output.numpy()
+
+
+def subjects(ids: list[str]) -> dict[str, list[int]]:
+    found = {}
+    for label in query_sets()[1].labels:
+        found.setdefault(label.group.replace("-", " "), []).append(ids.index(label.id))
+    return found
+
+
+def mean_ap(scores: np.ndarray, relevant: dict[str, list[int]]) -> float:
+    pairs = zip(scores, relevant.values(), strict=True)
+    ranks = (worst_ranks(row, np.ones(len(row), int), np.array(own)) for row, own in pairs)
+    return float(np.mean(list(map(average_precision, ranks))))
+
+
+def main() -> None:
+    ids, rows = gallery_ids(), []
+    theirs, relevant = peer_images(ids), subjects(ids)
+    with open_collection(home=indexed_brandmarks("marks")) as searcher:
+        version, settings = searcher.version, searcher.collection.settings
+        ours = version.gallery.take(np.array([version.locate(id)[1] for id in ids]))
+        for phrasing in PHRASINGS:
+            texts = list(map(phrasing.format, relevant))
+            asked = Gallery.of([embed_words(text, version, settings) for text in texts])
+            scores = asked.best_pairs(ours), peer_texts(texts) @ theirs.T
+            rows.append((phrasing.format("anchor"), *(mean_ap(each, relevant) for each in scores)))
+    report(
+        (f"mAP of {len(relevant)} subjects in {len(ids):,} images", "Lookalike", "SigLIP"), *rows
+    )
+
+
+if __name__ == "__main__":
+    main()

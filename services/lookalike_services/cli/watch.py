@@ -1,0 +1,90 @@
+"""`lookalike watch`."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from lookalike.limits import DEFAULT_WATCH_SCORE
+from lookalike_services.cli import options
+from lookalike_services.cli.hits import note_scope, report_writer
+from lookalike_services.cli.output import complain, emit, note, show
+
+if TYPE_CHECKING:
+    from lookalike.records import Screening
+
+
+def watch(
+    portfolio: Annotated[
+        str, Argument(metavar="PORTFOLIO", help="The marks: a folder, file, archive or s3:// URL.")
+    ],
+    where: options.Filters = None,
+    min_score: Annotated[
+        float, Option(metavar="X", help="The lowest direct score that is reported.")
+    ] = DEFAULT_WATCH_SCORE,
+    name: Annotated[
+        str | None,
+        Option(
+            "--name", metavar="NAME", help="Of the watch.  [default: from the portfolio's path]"
+        ),
+    ] = None,
+    from_now: Annotated[
+        bool, Option("--from-now", help="For new marks, report nothing that is already there.")
+    ] = False,
+    report: options.Report = None,
+    collection: options.CollectionName = None,
+    runtime: options.RuntimeName = None,
+    qdrant: options.Qdrant = None,
+    config: options.Config = None,
+    json: options.Json = False,
+) -> None:
+    """Report the look-alikes of a portfolio's marks that have not been reported yet."""
+    from dataclasses import replace
+
+    from lookalike.collections.collection import check_name
+    from lookalike.search.searcher import open_collection
+    from lookalike.sources.read import Reader, canonical
+    from lookalike_workers.indexing.survey import survey
+    from lookalike_workers.progress import unwatched
+
+    name = check_name(
+        name or hashlib.sha256(os.fsencode(canonical(portfolio))).hexdigest()[:16], "watch"
+    )
+    write_report, (files, unread, _) = report_writer(report), survey([portfolio], unwatched)
+    with (
+        open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as searcher,
+        searcher.collection.lock(f"watch-{name}"),
+        Reader() as reader,
+    ):
+        marks = ((file.id, reader.read(file.location)) for file in files)
+        found = searcher.watch(
+            name, marks, where=where or (), min_score=min_score, from_now=from_now
+        )
+        found = replace(found, failed={**dict(unread), **found.failed})
+        delivered: Iterable[str] = _printed(found, json)
+        if report:  # Until the whole report is safe, the next run must be able to write it again.
+            alerted = {alert.mark for alert in found.alerts}
+            pictures = {file.id: reader.read(file.location) for file in files if file.id in alerted}
+            write_report(searcher, found.findings(pictures))
+            delivered = list(delivered)
+        searcher.acknowledge(name, delivered)
+    note(f"New alerts: {len(found.alerts):,}. The data is from {found.scope.updated:%Y-%m-%d}.")
+    note_scope(found.scope)
+    for mark, reason in found.failed.items():
+        complain(f"{mark} was not screened: {reason}.")
+    if found.failed:
+        raise Exit(1)
+
+
+def _printed(found: "Screening", json: bool) -> Iterator[str]:
+    """Yield each alert's key once its line is out."""
+    for alert in found.alerts:
+        if json:
+            emit(
+                {"key": alert.key, "mark": alert.mark, "version": found.version, **vars(alert.hit)}
+            )
+        else:
+            show(f"{alert.hit.score:.3f}  {alert.mark}  ~  {alert.hit.id}")
+        yield alert.key

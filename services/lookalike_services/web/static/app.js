@@ -1,0 +1,193 @@
+// The page's state: the collection, the query, and the results of the last search.
+
+import * as api from "./api.js";
+import { crop, setCrop, watchCrop } from "./crop.js";
+import { $, element, fitToStage, kindOf } from "./dom.js";
+import { addFilter, filters, setFields } from "./filters.js";
+import { PAGE, Results, showCaveat, showError, showFacts, showLoading, showNothing } from "./results.js";
+import { openViewer } from "./viewer.js";
+
+const FIRST_HITS = 5 * PAGE;
+const MOST_HITS = 1000;
+const LARGEST_FILE = 64 * 2 ** 20;
+const FILES = { html: "report.html", csv: "report.csv", labels: "labels.csv" };
+
+let collection = null;
+// The image being searched for: its name, its picture's URL, and its part of a request.
+let mark = null;
+let results = null;
+let running = new AbortController();
+
+// Runs one step of a search, in place of any that is still under way.
+async function attempt(step) {
+  running.abort();
+  const { signal } = (running = new AbortController());
+  showLoading();
+  try {
+    if (!collection) throw new Error("There is no collection to search.");
+    await step(signal);
+  } catch (error) {
+    if (signal.aborted) return;
+    showNothing();
+    showError(error);
+  }
+}
+
+function setMark(next) {
+  mark = next;
+  $("mark").hidden = !mark;
+  $("pick").hidden = Boolean(mark);
+  $("query").elements.part.value = "";
+  setCrop(null);
+  if (!mark) return;
+  $("words").value = "";
+  $("preview").src = mark.picture;
+  $("mark-name").textContent = mark.name;
+}
+
+function asked() {
+  const [text, part, least] = [$("words").value.trim(), $("query").elements.part.value, $("min-score")];
+  if (!least.validity.stepMismatch && !least.validity.valid) {
+    throw new Error("The minimum score must be a number from 0 to 1.");
+  }
+  const request = {
+    ...(mark ? { ...mark.query, crop, part: part || null } : { text }),
+    collection: collection.name,
+    k: FIRST_HITS,
+    where: filters(),
+    minScore: least.value ? least.valueAsNumber : null,
+    fold: $("fold").checked,
+  };
+  return { name: mark?.name ?? text, picture: mark?.picture, request };
+}
+
+function search() {
+  if (!mark && !$("words").value.trim()) return showStart();
+  return attempt(async (signal) => {
+    const question = asked();
+    const result = await api.search(question.request, signal);
+    const { part } = question.request;
+    const unsplit = part && result.views[0].kind !== part;
+    results = new Results(question, result, (index) => openViewer(results, index, searchFromHit));
+    showFacts(result.scope, result.version);
+    showCaveat(result.scope, unsplit ? `The mark has no separate ${kindOf({ kind: part })}, so all of it was compared.` : "");
+    if (result.hits.length) results.show(0);
+    else showNothing("No hits", "Nothing that was searched passes the filters and the minimum score. That is no clearance.");
+  });
+}
+
+function showStart() {
+  running.abort();
+  showError(null);
+  if (!collection) return showNothing("No collection yet", "Make one with “lookalike index FOLDER”, then reload.");
+  showCaveat(collection);
+  showNothing("Find the marks that look like yours", "Choose, drop or paste an image, or describe a mark in words.");
+}
+
+function searchFromFile(file) {
+  if (!file) return;
+  setMark(null);
+  $("words").value = "";
+  attempt(async (signal) => {
+    if (file.size > LARGEST_FILE) throw new Error("An image may have 64 MiB.");
+    const picture = await api.preview(collection.name, file);
+    const url = await new Promise((resolve, reject) => {
+      const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result), onerror: () => reject(reader.error) });
+      reader.readAsDataURL(file);
+    });
+    signal.throwIfAborted();
+    setMark({ name: file.name, picture, query: { image: url.slice(url.lastIndexOf(",") + 1) } });
+    if (document.activeElement === document.body || document.activeElement === $("pick")) $("toggle-crop").focus();
+    search();
+  });
+}
+
+function searchFromHit({ id, digest }) {
+  attempt(async (signal) => {
+    const picture = await api.thumbnail(collection.name, digest);
+    signal.throwIfAborted();
+    setMark({ name: id, picture, query: { id } });
+    $("results").focus();
+    search();
+  });
+}
+
+function turnTo(page) {
+  const shown = results;
+  attempt(async (signal) => {
+    if (page * PAGE >= shown.hits.length) {
+      const deeper = await api.search({ ...shown.search.request, k: MOST_HITS }, signal);
+      if (deeper.version !== shown.result.version) throw new Error("The collection has changed. Search again.");
+      const seen = new Set(shown.hits.map((hit) => hit.id));
+      shown.hits.push(...deeper.hits.filter((hit) => !seen.has(hit.id)));
+      shown.hasMore = false;
+    }
+    shown.show(Math.min(page, Math.ceil(shown.hits.length / PAGE) - 1));
+    $("results").focus();
+  });
+}
+
+async function download(format) {
+  const { search: question, result, hits, ticked } = results;
+  const chosen = { ...result, hits: hits.filter((hit) => ticked.has(hit)) };
+  const findings = [{ name: question.name, search: question.request, result: chosen }];
+  const href = URL.createObjectURL(await api.report({ collection: collection.name, findings, format }));
+  element("a", { href, download: `lookalike-${FILES[format]}` }).click();
+}
+
+function choose(next) {
+  collection = next;
+  setFields(collection?.fields ?? []);
+  if (collection) showFacts(collection, collection.version);
+  if (mark?.query.id) setMark(null);
+  search();
+}
+
+async function start() {
+  const listed = await api.collections();
+  const named = (name) => listed.collections.find((each) => each.name === name);
+  $("collection").append(...listed.collections.map(({ name }) => new Option(name)));
+  $("collection").hidden = !listed.collections.length;
+  if (named(listed.default)) $("collection").value = listed.default;
+  $("collection").onchange = () => choose(named($("collection").value));
+  choose(named($("collection").value));
+}
+
+$("query").onsubmit = (event) => {
+  event.preventDefault();
+  search();
+  if (matchMedia("(max-width: 760px)").matches) $("results").focus();
+};
+// Text boxes wait for Enter, so that leaving one for a hit does not clear the grid under the pointer.
+$("query").onchange = ({ target }) => target.matches("[type=radio], [type=checkbox]") && search();
+$("words").oninput = () => mark && setMark(null);
+$("pick").onclick = $("replace").onclick = () => $("file").click();
+$("file").onchange = () => {
+  searchFromFile($("file").files[0]);
+  $("file").value = "";
+};
+$("remove").onclick = () => {
+  setMark(null);
+  $("pick").focus();
+  search();
+};
+$("add-filter").onclick = () => addFilter(search);
+$("previous").onclick = () => turnTo(results.page - 1);
+$("next").onclick = () => turnTo(results.page + 1);
+$("tick-page").onclick = () => results.togglePage();
+$("downloads").onclick = ({ target }) => target.dataset.format && download(target.dataset.format).catch(showError);
+document.addEventListener("paste", (event) => searchFromFile(event.clipboardData.files[0]));
+document.ondragover = (event) => {
+  event.preventDefault();
+  document.body.classList.add("dropping");
+};
+document.ondragleave = () => document.body.classList.remove("dropping");
+document.ondrop = (event) => {
+  event.preventDefault();
+  document.body.classList.remove("dropping");
+  searchFromFile(event.dataTransfer.files[0]);
+};
+fitToStage($("preview"));
+watchCrop(search);
+showNothing();
+start().catch(showError);

@@ -1,0 +1,51 @@
+// A hit beside the query, with the regions that matched outlined.
+
+import { $, element, fitToStage, kindOf, place } from "./dom.js";
+import { cellsOf } from "./filters.js";
+import { PAGE, definitions, thumbnailOf } from "./results.js";
+
+function figure(caption, content) {
+  const stage = element("div", { className: "stage" }, content);
+  return element("figure", {}, stage, element("figcaption", { className: "quiet" }, caption));
+}
+
+function outlined(image, view) {
+  const outline = place(element("span", { className: "outline" }), view.box);
+  return element("div", { className: "picture" }, fitToStage(image), outline);
+}
+
+export function openViewer(results, index, onSearch) {
+  const [hit, { request, picture }] = [results.hits[index], results.search];
+  const query = picture
+    ? figure(`Query: ${kindOf(hit.queryView)}`, outlined(element("img", { src: picture, alt: "" }), hit.queryView))
+    : figure("Query", element("q", {}, request.text));
+  const found = outlined(thumbnailOf(request.collection, hit), hit.itemView);
+  $("pair").replaceChildren(query, figure(`Hit: ${kindOf(hit.itemView)}`, found));
+  $("viewer-title").textContent = `${index + 1}. ${hit.id}`;
+  const alone = ` The outlined regions alone score ${hit.directScore.toFixed(2)}.`;
+  const score = element("b", {}, `Score ${hit.score.toFixed(2)}.`);
+  $("viewer-score").replaceChildren(score, hit.directScore === hit.score ? "" : alone);
+  const records = (hit.copies.length ? hit.copies : [hit]).map(({ id, metadata }) =>
+    element("section", {}, element("h3", {}, id), definitions(cellsOf(metadata))),
+  );
+  $("records").replaceChildren(...records);
+  $("viewer-tick").checked = results.ticked.has(hit);
+  $("viewer-tick").onchange = (event) => results.tick(hit, event.target.checked);
+  $("viewer-search").onclick = () => {
+    $("viewer").close();
+    onSearch(hit);
+  };
+
+  function step(by) {
+    if (!results.hits[index + by]) return;
+    const page = Math.floor((index + by) / PAGE);
+    if (page !== results.page) results.show(page);
+    openViewer(results, index + by, onSearch);
+  }
+  $("viewer-previous").onclick = () => step(-1);
+  $("viewer-next").onclick = () => step(1);
+  $("viewer-close").onclick = () => $("viewer").close();
+  $("viewer").onkeydown = ({ key }) => key.startsWith("Arrow") && step({ ArrowLeft: -1, ArrowRight: 1 }[key]);
+  $("viewer").onclose = () => $("hits").querySelectorAll(".open")[index % PAGE]?.focus();
+  if (!$("viewer").open) $("viewer").showModal();
+}

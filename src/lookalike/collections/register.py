@@ -1,0 +1,83 @@
+"""What a collection knows besides its images: their records, and the files it could not read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from lookalike.metadata.fields import infer_field, keys_of, numbers, terms
+from lookalike.records import Field, FieldKind
+from lookalike.stores.payloads import Payload, merged
+
+# A column's kind is judged by this many cells, spread over the records.
+_SAMPLE = 10_000
+
+
+class Record(NamedTuple):
+    """A row of metadata, and the table that last gave it. A million fit in memory as JSON."""
+
+    origin: str
+    json: bytes
+
+    @classmethod
+    def of(cls, origin: str, cells: Mapping[str, str]) -> "Record":
+        return cls(origin, to_json({name: cell for name, cell in cells.items() if cell}))
+
+    @property
+    def cells(self) -> dict[str, str]:
+        cells: dict[str, str] = from_json(self.json, cache_strings="keys")
+        return cells
+
+
+class Unreadable(NamedTuple):
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Register:
+    """Both by id. A record without an item waits for its image, and counts as not searched."""
+
+    records: Mapping[str, Record] = field(default_factory=dict)
+    unreadable: Mapping[str, Unreadable] = field(default_factory=dict)
+
+    def fields(self) -> tuple[Field, ...]:
+        columns: dict[str, list[str]] = defaultdict(list)
+        for record in self.records.values():
+            for name, cell in record.cells.items():
+                columns[name].append(cell)
+        return tuple(
+            infer_field(name, cells[:: 1 + len(cells) // _SAMPLE])
+            for name, cells in columns.items()
+        )
+
+    def payload(self, ids: Iterable[str], fields: Mapping[str, Field]) -> Payload:
+        """The terms of all the records of one image."""
+        return merged(
+            terms(name, fields[name].kind, cell)
+            for id in ids
+            if id in self.records
+            for name, cell in self.records[id].cells.items()
+        )
+
+    def presence(self, ids: Iterable[str], fields: Sequence[Field]) -> Counter[tuple[str, ...]]:
+        """How many of the items have each set of payload keys, as `Filter.needs` names them."""
+        keys = {f.name: keys_of(f.name, f.kind) for f in fields}
+        ranged = {f.name: f.kind for f in fields if f.kind in (FieldKind.NUMBER, FieldKind.DATE)}
+        known: dict[tuple[str, str], bool] = {}
+
+        def has_number(name: str, cell: str) -> bool:
+            if ranged[name] is FieldKind.NUMBER and cell.isdigit():
+                return True
+            if (name, cell) not in known:
+                known[name, cell] = bool(numbers(cell, ranged[name]))
+            return known[name, cell]
+
+        def held(id: str) -> tuple[str, ...]:
+            cells = self.records[id].cells if id in self.records else {}
+            counted = (n for n in ranged if n in cells and has_number(n, cells[n]))
+            return (*(keys[name][0] for name in cells), *(keys[name][1] for name in counted))
+
+        return Counter(map(held, ids))

@@ -1,0 +1,20 @@
+"""SigLIP's text tower."""
+
+from pathlib import Path
+
+from torch import Tensor, nn
+from transformers import SiglipTextModel
+
+from lookalike.encoders.networks.siglip import load_quietly
+
+
+class SiglipText(nn.Module):
+    """From token ids of shape (n, 64) to features beside the image tower's pooled output."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.tower = load_quietly(SiglipTextModel, folder)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        pooled: Tensor = self.tower(input_ids=tokens).pooler_output
+        return pooled

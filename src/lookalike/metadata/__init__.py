@@ -1,0 +1,1 @@
+"""What a register says about its marks: reading it, and filtering by it."""

@@ -1,0 +1,89 @@
+"""Dates in the spellings that registers and spreadsheets use, brought to ISO 8601."""
+
+import re
+from collections.abc import Collection
+from datetime import date, timedelta
+from typing import Literal, TypeAlias
+
+from lookalike.errors import InvalidInputError
+
+DateOrder: TypeAlias = Literal["dmy", "mdy"]
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAME = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
+_DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
+_TIME = r"(?:[T, ]+(?P<time>\d\d?:\d\d.*))?"
+
+
+def _spelling(pattern: str) -> re.Pattern[str]:
+    return re.compile(r"(?:[a-z]{3,9}, ?)??" + pattern + _TIME, re.IGNORECASE | re.ASCII)
+
+
+_SPELLINGS = (
+    _spelling(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"),
+    _spelling(r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})"),
+    _spelling(rf"(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/]{_YEAR}"),
+    _spelling(rf"{_DAY}[- ]?{_NAME}[-, ]*{_YEAR}"),
+    _spelling(rf"{_NAME}[- ]{_DAY}[-, ]+{_YEAR}"),
+)
+# These could as well be a serial number or a Vienna code, so only a column's name makes them dates.
+_IF_NAMED = (
+    _spelling(r"(?P<year>(?:18|19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"),
+    _spelling(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d\d)"),
+    _spelling(r"(?P<serial>\d{5})"),
+)
+_DATE_NAME = re.compile(r"(?<![a-z])(date|filed)(?![a-z])|datum", re.IGNORECASE)
+_MIDNIGHT = re.compile(r"0?0:00[:.0]*(Z|[+-]00:?00)?|12:00(:00)? ?AM", re.IGNORECASE)
+_SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+def iso_dates(cells: Collection[str], name: str, order: DateOrder | None) -> dict[str, str] | None:
+    """Respell a column's distinct cells, or return None if most of them are no dates."""
+    spellings = _SPELLINGS + (_IF_NAMED if _DATE_NAME.search(name) else ())
+    found, misses = {}, 0
+    for cell in cells:
+        if match := next(filter(None, (each.fullmatch(cell) for each in spellings)), None):
+            found[cell] = match.groupdict()
+        elif (misses := misses + 1) > len(cells) / 2:
+            return None
+    order = _order(found, order)
+    return {cell: _iso(cell, parts, order) for cell, parts in found.items()}
+
+
+def _order(found: dict[str, dict[str, str]], given: DateOrder | None) -> DateOrder:
+    """One day past the 12th settles it for the whole column."""
+    pairs = {c: (int(p["first"]), int(p["second"])) for c, p in found.items() if "first" in p}
+    day_first = next((cell for cell, (a, b) in pairs.items() if a > 12 >= b), None)
+    month_first = next((cell for cell, (a, b) in pairs.items() if b > 12 >= a), None)
+    if day_first and month_first:
+        raise InvalidInputError(f"{day_first!r} has the day first, and {month_first!r} the month")
+    if day_first or month_first:
+        return "dmy" if day_first else "mdy"
+    if not given and (doubtful := [cell for cell, (a, b) in pairs.items() if a != b]):
+        raise InvalidInputError(
+            f"{doubtful[0]!r} may have the day or the month first. Write YYYY-MM-DD, or index "
+            "with --dates dmy or --dates mdy"
+        )
+    return given or "dmy"
+
+
+def _iso(cell: str, parts: dict[str, str], order: DateOrder) -> str:
+    """A day that no calendar has, such as 0000-00-00, stays as it is."""
+    if "serial" in parts:
+        return str(_SPREADSHEET_EPOCH + timedelta(int(parts["serial"])))
+    if len(parts["year"]) == 2:
+        raise InvalidInputError(f"{cell!r} does not give its century. Write years in four digits")
+    if "first" in parts:
+        day, month = (parts["first"], parts["second"])[:: 1 if order == "dmy" else -1]
+    else:
+        day, month = parts["day"], parts["month"]
+    number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+    try:
+        iso = str(date(int(parts["year"]), number, int(day)))
+    except ValueError:
+        return cell
+    return (
+        f"{iso} {parts['time']}"
+        if parts["time"] and not _MIDNIGHT.fullmatch(parts["time"])
+        else iso
+    )

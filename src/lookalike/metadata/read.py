@@ -1,0 +1,72 @@
+"""Reading a metadata table, so that however it was saved, it gives the same records."""
+
+import os
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+from lookalike.errors import InvalidInputError
+from lookalike.metadata.dates import DateOrder, iso_dates
+from lookalike.metadata.fields import is_placeholder
+from lookalike.metadata.numbers import DecimalMark, plain_numbers
+from lookalike.tables.table import read_table
+
+_PATH_COLUMNS = ("path", "file", "image")
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """A table by its columns: row i names `paths[i]`, and has cell i of each of `columns`."""
+
+    origin: str
+    paths: list[str]
+    columns: dict[str, list[str]]
+
+
+def read_metadata(
+    file: str | os.PathLike[str],
+    column: str | None = None,
+    dates: DateOrder | None = None,
+    decimal: DecimalMark | None = None,
+) -> Metadata:
+    """Read CSV, xlsx, Parquet or JSON Lines.
+
+    Args:
+        column: the one that names the images. By default `path`, or else `file`, or else `image`.
+        dates: how to read 01/02/2024, where the rest of its column does not tell.
+        decimal: how to read 1,234 and 1.234, likewise.
+    """
+    path, keys = Path(file), [column] if column else _PATH_COLUMNS
+    table = read_table(path, keys, hint="Name the column of the images with --metadata-column.")
+    if not table.rows:
+        raise InvalidInputError(f"{path} has no rows below its header.")
+    key = next(each for key in keys for each in table.header if each.casefold() == key.casefold())
+    decimal = decimal or ("point" if table.typed else None)
+    columns = {}
+    for place, name in enumerate(table.header):
+        cells = [row.cells[place] for row in table.rows]
+        if name == key and not column:
+            continue
+        if name or any(cells):
+            name = _text(" ".join(name.split())) or f"column {place + 1}"
+            try:
+                columns[name] = _respelled(cells, name, dates, decimal)
+            except InvalidInputError as error:
+                raise InvalidInputError(f"{path}, column {name!r}: {error}.") from error
+    return Metadata(os.path.abspath(path), list(map(_text, table.column(key))), columns)
+
+
+def _respelled(
+    cells: list[str], name: str, dates: DateOrder | None, decimal: DecimalMark | None
+) -> list[str]:
+    spelled = {cell: _text(cell) for cell in cells}
+    distinct = [cell for cell in spelled if not is_placeholder(cell)]
+    spelled |= iso_dates(distinct, name, dates) or plain_numbers(distinct, name, decimal)
+    return [spelled[cell] for cell in cells]
+
+
+def _text(cell: str) -> str:
+    """JSON can spell half of a surrogate pair, which no other format can hold."""
+    if cell.isascii():
+        return cell
+    return unicodedata.normalize("NFC", cell).encode(errors="replace").decode()

@@ -1,0 +1,72 @@
+"""The report as one HTML file, with its pictures inside it and no script."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import jinja2
+
+from lookalike.collections.thumbnails import Thumbnails
+from lookalike.collections.version import Version
+from lookalike.errors import InvalidInputError
+from lookalike.images.decode import decode
+from lookalike.images.files import read_image
+from lookalike.images.thumbnail import thumbnail
+from lookalike.records import Embedding, Finding, Hit, ItemId, Query, Text
+from lookalike.reports import wording
+from lookalike.reports.sheets import records_of
+
+_QUERY_SIDE = 480
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("lookalike.reports", "."),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Each is a data URL."""
+
+    version: Version
+    thumbnails: Thumbnails
+
+    def of_hit(self, hit: Hit) -> str:
+        try:
+            return _url(self.thumbnails.get(bytes.fromhex(hit.digest)))
+        except ValueError as error:
+            raise InvalidInputError(f"The hit {hit.id!r} has no valid digest.") from error
+
+    def of_query(self, query: Query | None) -> str | None:
+        match asked := wording.subject(query):
+            case None | Text() | Embedding():
+                return None
+            case ItemId(id):
+                return _url(
+                    self.thumbnails.get(self.version.items.digest(self.version.locate(id)[1]))
+                )
+        return _url(thumbnail(decode(read_image(asked)), _QUERY_SIDE))
+
+
+def html_report(findings: Sequence[Finding], now: datetime, pictures: Pictures) -> str:
+    places = {field.name: place for place, field in enumerate(pictures.version.manifest.fields)}
+
+    def ordered(metadata: Mapping[str, str]) -> list[tuple[str, str]]:
+        """As the table had its columns."""
+        return sorted(metadata.items(), key=lambda cell: places.get(cell[0], len(places)))
+
+    return _TEMPLATES.get_template("report.html").render(
+        findings=findings,
+        now=now,
+        ordered=ordered,
+        pictures=pictures,
+        wording=wording,
+        records_of=records_of,
+    )
+
+
+def _url(jpeg: bytes) -> str:
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

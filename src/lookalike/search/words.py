@@ -1,0 +1,21 @@
+"""Placing a description among a version's vectors."""
+
+from lookalike.arrays import Floats
+from lookalike.collections.version import Version
+from lookalike.encoders.record import Siglip
+from lookalike.errors import InvalidInputError
+from lookalike.limits import MAX_TEXT_LENGTH
+from lookalike.settings import Settings
+
+
+def embed_words(words: str, version: Version, settings: Settings) -> Floats:
+    record = version.encoder.record
+    if not isinstance(record.network, Siglip):
+        raise InvalidInputError(f"The encoder {record.name} reads no words. Only marks does.")
+    if len(words) > MAX_TEXT_LENGTH or not any(map(str.isalnum, words)):
+        raise InvalidInputError(f"Describe the mark in 1 to {MAX_TEXT_LENGTH:,} characters.")
+    from lookalike.encoders.text import text_encoder  # Other searches should not wait for it.
+
+    text = words.encode(errors="replace").decode()
+    features = text_encoder(record.network.weights, settings)([text])
+    return version.projection.direction(features, version.gallery.vectors.shape[1])

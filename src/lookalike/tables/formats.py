@@ -1,0 +1,161 @@
+"""The rows of a CSV, xlsx, Parquet or JSON Lines file, with every cell as text."""
+
+import csv
+import io
+import json
+import math
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime, time
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lookalike.errors import InvalidInputError
+
+_SEPARATORS = ",;\t|"
+# How people keep a spreadsheet from eating leading zeros: ="007" and '007.
+_GUARDED = re.compile(r'="([^"]*)"|\'([\d.]+)')
+_END = "\0end"
+
+
+class QuotingError(InvalidInputError):
+    """A text cannot be cut into cells."""
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+
+class Readings(NamedTuple):
+    """The places where a header may be: each sheet, or the text cut at each separator.
+
+    Attributes:
+        typed: the format has numbers of its own, which were written out with a decimal point.
+        sheets: the candidates are different data, and not guesses at the same.
+    """
+
+    candidates: Iterator[Iterator[Row]]
+    typed: bool = True
+    sheets: bool = False
+
+
+def readings(path: Path) -> Readings:
+    match path.suffix.lower():
+        case ".xlsx" | ".xlsm":
+            return Readings(_sheets(path), sheets=True)
+        case ".parquet":
+            return Readings(iter([_parquet_rows(path)]))
+        case ".jsonl" | ".ndjson":
+            return Readings(iter([_json_rows(path)]))
+        case ".xls" | ".ods" | ".numbers" | ".json":
+            raise InvalidInputError(f"{path} is not read. Save it as CSV, xlsx, Parquet or .jsonl.")
+    text = _read_text(path)
+    return Readings((_csv_rows(path, text, separator) for separator in _SEPARATORS), typed=False)
+
+
+def _read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InvalidInputError(f"{path} is not UTF-8 text. Save it in that encoding.") from error
+
+
+def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if cells == [_END]:
+                return
+            if cells and cells[-1].endswith(_END):
+                raise csv.Error("a quote is never closed")
+            yield Row(line, [_unguarded(cell.strip()) for cell in cells])
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise QuotingError(f"{path}, line {line}: {error}.") from error
+
+
+def _unguarded(cell: str) -> str:
+    guarded = cell.startswith(("=", "'")) and _GUARDED.fullmatch(cell)
+    return (guarded[1] or guarded[2] or "") if guarded else cell
+
+
+def _sheets(path: Path) -> Iterator[Iterator[Row]]:
+    import openpyxl
+
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),  # About styles that it does not know.
+            closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
+        ):
+            sheets = [_sheet_rows(s) for s in book.worksheets if s.sheet_state == "visible"]
+    except Exception as error:  # openpyxl passes on what its zip and XML parsers raise.
+        raise InvalidInputError(f"{path} cannot be read as a workbook: {error}.") from error
+    return map(iter, sheets)
+
+
+def _sheet_rows(sheet: Any) -> list[Row]:
+    sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
+    return [Row(number, list(map(_shown, row))) for number, row in enumerate(sheet.rows, 1)]
+
+
+def _shown(cell: Any) -> str:
+    """A format such as 000000 is where a number in a workbook keeps its leading zeros."""
+    text = _text(cell.value)
+    padded = text.isdigit() and not cell.number_format.strip("0")
+    return text.zfill(len(cell.number_format)) if padded else text
+
+
+def _parquet_rows(path: Path) -> Iterator[Row]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        table = pq.read_table(path)
+        columns = [map(_text, column.to_pylist()) for column in table.columns]
+    except (pa.ArrowException, ValueError) as error:
+        raise InvalidInputError(f"{path} cannot be read as Parquet: {error}") from error
+    yield Row(0, list(map(str.strip, table.column_names)))
+    for number, cells in enumerate(zip(*columns, strict=True), 1):
+        yield Row(number, list(cells))
+
+
+def _json_rows(path: Path) -> Iterator[Row]:
+    names: dict[str, str] = {}
+    records = []
+    for number, line in enumerate(_read_text(path).split("\n"), 1):
+        try:
+            record = json.loads(line) if line.strip() else {}
+            cells = {
+                names.setdefault(name.strip().casefold(), name.strip()): _text(value)
+                for name, value in record.items()
+            }
+        except (ValueError, AttributeError, RecursionError) as error:
+            raise InvalidInputError(f"{path}, line {number} is not one JSON object.") from error
+        records.append((number, cells))
+    yield Row(0, list(names.values()))
+    for number, cells in records:
+        yield Row(number, [cells.get(name, "") for name in names.values()])
+
+
+def _text(value: object) -> str:
+    match value:
+        case str():
+            return value.strip()
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return format(Decimal(repr(value)).normalize(), "f") if math.isfinite(value) else ""
+        case datetime() if value.time() == time():
+            return str(value.date())
+        case list():
+            return "; ".join(filter(None, map(_text, value)))
+        case dict():
+            return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)

@@ -1,0 +1,1 @@
+"""Screening a portfolio of marks against what has arrived in a collection."""

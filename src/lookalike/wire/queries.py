@@ -1,0 +1,84 @@
+"""Views, embeddings, and the queries that are made of them."""
+
+import numpy as np
+
+from lookalike.errors import InvalidInputError
+from lookalike.images.crop import checked
+from lookalike.images.files import read_image
+from lookalike.records import Box, Crop, Embedding, ItemId, Part, Query, Text, View, ViewKind
+from lookalike.v1 import lookalike_pb2 as pb
+from lookalike.wire.convert import member
+
+_KINDS = (ViewKind.WHOLE, *ViewKind)
+
+
+def write_view(view: View) -> pb.View:
+    left, top, right, bottom = view.box
+    return pb.View(
+        kind=_number(view.kind), box=pb.Box(left=left, top=top, right=right, bottom=bottom)
+    )
+
+
+def read_view(message: pb.View) -> View:
+    return View(member(_KINDS, message.kind, "kind of view"), _box(message.box))
+
+
+def write_embedding(embedding: Embedding) -> pb.Embedding:
+    pairs = zip(embedding.views, embedding.vectors.tolist(), strict=True)
+    vectors = [pb.ViewVector(view=write_view(view), values=values) for view, values in pairs]
+    return pb.Embedding(space=embedding.space, vectors=vectors)
+
+
+def read_embedding(message: pb.Embedding) -> Embedding:
+    if len({len(vector.values) for vector in message.vectors}) > 1:
+        raise InvalidInputError("An embedding's vectors must all be equally long.")
+    return Embedding(
+        message.space,
+        tuple(read_view(vector.view) for vector in message.vectors),
+        np.array([vector.values for vector in message.vectors], np.float32),
+    )
+
+
+def write_query(query: Query, request: pb.SearchRequest) -> pb.SearchRequest:
+    """Put a query into a request, and return that."""
+    match query:
+        case Part(mark, kind):
+            request.part = _number(ViewKind(kind))
+            write_query(mark, request)
+        case Crop(image, box):
+            request.crop.CopyFrom(pb.Box(**checked(box)._asdict()))
+            write_query(image, request)
+        case ItemId(id):
+            request.id = id
+        case Text(words):
+            request.text = words
+        case Embedding():
+            request.embedding.CopyFrom(write_embedding(query))
+        case _:
+            request.image = read_image(query)
+    return request
+
+
+def read_query(message: pb.SearchRequest) -> Query:
+    mark: bytes | ItemId | Embedding | Crop
+    match message.WhichOneof("query"), message.HasField("crop"):
+        case "image" | "id" as given, cropped:
+            mark = message.image if given == "image" else ItemId(message.id)
+            mark = Crop(mark, _box(message.crop)) if cropped else mark
+        case "embedding", False:
+            mark = read_embedding(message.embedding)
+        case "text", False if not message.part:
+            return Text(message.text)
+        case None, _:
+            raise InvalidInputError("A search needs an image, an id, an embedding or a text.")
+        case _:
+            raise InvalidInputError("Only an image or an id has a crop, and a text has no part.")
+    return Part(mark, member(_KINDS, message.part, "kind of view")) if message.part else mark
+
+
+def _number(kind: ViewKind) -> pb.ViewKind.ValueType:
+    return pb.ViewKind.ValueType(_KINDS.index(kind, 1))
+
+
+def _box(box: pb.Box) -> Box:
+    return Box(box.left, box.top, box.right, box.bottom)

@@ -1,0 +1,115 @@
+"""Hits, alerts, items and collections."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+
+from lookalike.errors import InvalidInputError
+from lookalike.records import (
+    Alert,
+    CollectionInfo,
+    Copy,
+    Field,
+    FieldKind,
+    Finding,
+    Hit,
+    Item,
+    Scope,
+    Screening,
+    SearchResult,
+)
+from lookalike.v1 import lookalike_pb2 as pb
+from lookalike.wire.convert import copy
+from lookalike.wire.queries import (
+    read_embedding,
+    read_query,
+    read_view,
+    write_embedding,
+    write_query,
+    write_view,
+)
+
+
+def write_result(result: SearchResult) -> pb.SearchResponse:
+    hits, views = map(_write_hit, result.hits), map(write_view, result.views)
+    return copy(result, pb.SearchResponse, hits=hits, views=views, scope=_write_scope(result.scope))
+
+
+def read_result(message: pb.SearchResponse) -> SearchResult:
+    hits, views = tuple(map(_read_hit, message.hits)), tuple(map(read_view, message.views))
+    return SearchResult(message.version, hits, views, _read_scope(message.scope))
+
+
+def write_finding(finding: Finding) -> pb.Finding:
+    search = None if finding.query is None else write_query(finding.query, pb.SearchRequest())
+    return pb.Finding(name=finding.name, search=search, result=write_result(finding.result))
+
+
+def read_finding(message: pb.Finding) -> Finding:
+    query = read_query(message.search) if message.search.WhichOneof("query") else None
+    return Finding(message.name, query, read_result(message.result))
+
+
+def write_screening(screening: Screening) -> pb.WatchResponse:
+    alerts = (copy(alert, pb.Alert, hit=_write_hit(alert.hit)) for alert in screening.alerts)
+    return copy(screening, pb.WatchResponse, scope=_write_scope(screening.scope), alerts=alerts)
+
+
+def read_screening(message: pb.WatchResponse) -> Screening:
+    alerts = tuple(copy(alert, Alert, hit=_read_hit(alert.hit)) for alert in message.alerts)
+    return Screening(message.version, _read_scope(message.scope), alerts, _sorted(message.failed))
+
+
+def write_item(item: Item) -> pb.GetItemResponse:
+    return copy(item, pb.GetItemResponse, embedding=write_embedding(item.embedding))
+
+
+def read_item(message: pb.GetItemResponse) -> Item:
+    embedding = read_embedding(message.embedding)
+    return copy(message, Item, embedding=embedding, metadata=_sorted(message.metadata))
+
+
+def write_info(info: CollectionInfo) -> pb.Collection:
+    times = {"created": info.created.isoformat(), "updated": info.updated.isoformat()}
+    return copy(info, pb.Collection, fields=[copy(f, pb.Field) for f in info.fields], **times)
+
+
+def read_info(message: pb.Collection) -> CollectionInfo:
+    fields = tuple(Field(f.name, FieldKind(f.kind), tuple(f.values)) for f in message.fields)
+    times = {"created": _time(message.created), "updated": _time(message.updated)}
+    return copy(message, CollectionInfo, fields=fields, **times)
+
+
+def _write_hit(hit: Hit) -> pb.Hit:
+    views = {"query_view": write_view(hit.query_view), "item_view": write_view(hit.item_view)}
+    return copy(hit, pb.Hit, copies=[copy(each, pb.Copy) for each in hit.copies], **views)
+
+
+def _read_hit(hit: pb.Hit) -> Hit:
+    views = read_view(hit.query_view), read_view(hit.item_view)
+    copies = tuple(Copy(each.id, _sorted(each.metadata)) for each in hit.copies)
+    return Hit(
+        hit.id, hit.score, hit.direct_score, hit.digest, *views, _sorted(hit.metadata), copies
+    )
+
+
+def _write_scope(scope: Scope) -> pb.Scope:
+    return copy(scope, pb.Scope, updated=scope.updated.isoformat())
+
+
+def _read_scope(scope: pb.Scope) -> Scope:
+    least = scope.min_score if scope.HasField("min_score") else None
+    return copy(
+        scope, Scope, updated=_time(scope.updated), where=tuple(scope.where), min_score=least
+    )
+
+
+def _time(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text).astimezone(UTC)
+    except (ValueError, OverflowError) as error:
+        raise InvalidInputError(f"{text!r} is no time. Pass a result on with its scope.") from error
+
+
+def _sorted(entries: Mapping[str, str]) -> dict[str, str]:
+    """A message keeps a map in no order."""
+    return dict(sorted(entries.items()))

@@ -1,0 +1,146 @@
+import json
+from datetime import date, datetime
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike import read_metadata
+from lookalike.errors import InvalidInputError
+
+CLEAN = {
+    "serial": ["00123", "04567"],
+    "class": ["9; 35", "7"],
+    "vienna": ["03.01.08", "26.04.02; 01.01.01"],
+    "filed": ["2020-01-31", "1999-03-04"],
+    "fee": ["1234.5", "80"],
+    "owner": ["Acme, Inc.", "=1+1"],
+}
+TYPED = CLEAN | {
+    "path": ["a.png", "b.png"],
+    "class": [[9, 35], [7]],
+    "filed": [date(2020, 1, 31), date(1999, 3, 4)],
+    "fee": [1234.5, 80.0],
+}
+
+
+def read(path, text=None, **options):
+    if text is not None:
+        path.write_text(text, "utf-8")
+    table = read_metadata(path, **options)
+    assert table.paths[:2] == ["a.png", "b.png"]
+    return table.columns
+
+
+def column(folder, name, *cells, **options):
+    rows = zip(["a.png", "b.png", "c.png"], cells, strict=False)
+    return read(
+        folder / "m.tsv", f"path\t{name}\n" + "".join(f"{p}\t{c}\n" for p, c in rows), **options
+    )[name]
+
+
+def test_a_csv_file_as_a_german_spreadsheet_saves_it(tmp_path):
+    text = (
+        "\ufeffRegister, Stand März;;\r\n\r\nFile;serial;class;vienna;filed;fee;owner\r\n"
+        'a.png;="00123";9,35;03.01.08;31.01.2020;1.234,5;Acme, Inc.\r\n;;;\r\n'
+        "b.png;'04567;7;26.04.02 01.01.01;4.3.1999 00:00;80;=1+1\r\n"
+    )
+    assert read(tmp_path / "m.csv", text) == CLEAN
+
+
+def test_parquet_and_json_lines(tmp_path):
+    pq.write_table(pa.table(TYPED), tmp_path / "m.parquet")
+    rows = pa.table(TYPED).to_pylist()
+    text = "\n\n".join(json.dumps(row, default=str) for row in rows)
+    assert read(tmp_path / "m.parquet") == read(tmp_path / "m.jsonl", text) == CLEAN
+
+
+def test_a_workbook_keeps_the_zeros_that_its_format_shows(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes"])
+    sheet = book.create_sheet()
+    sheet.append(["The register"])
+    sheet.append(["image", *CLEAN])
+    sheet.append(["a.png", 123, "9; 35", "03.01.08", datetime(2020, 1, 31), 1234.5, "Acme, Inc."])
+    sheet.append(["b.png", "04567", 7, CLEAN["vienna"][1], date(1999, 3, 4), 80, "=1+1"])
+    sheet["B3"].number_format, sheet["G4"].data_type = "00000", "s"
+    book.save(tmp_path / "m.xlsx")
+    assert read(tmp_path / "m.xlsx") == CLEAN
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "m.xlsx")
+    with pytest.raises(InvalidInputError, match="several sheets"):
+        read(tmp_path / "m.xlsx")
+
+
+@given(
+    st.lists(st.dates(date(1876, 1, 1), date(2099, 1, 1)), min_size=2, max_size=2),
+    st.sampled_from(
+        [
+            "%Y/%m/%d",
+            "%d/%m/%Y",
+            "%m/%d/%Y",
+            "%d.%m.%Y",
+            "%d-%b-%Y",
+            "%B %d, %Y",
+            "%Y%m%d",
+            "%A, %d %B %Y",
+            "%Y-%m-%dT00:00:00Z",
+        ]
+    ),
+)
+def test_a_date_in_any_spelling(tmp_path_factory, days, spelling):
+    days = [*days, date(2020, 1, 31)]
+    cells = column(tmp_path_factory.getbasetemp(), "filed", *(d.strftime(spelling) for d in days))
+    assert cells == list(map(str, days))
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause", "option", "settled"),
+    [
+        (
+            ("01/02/2024", "03/04/2024"),
+            "day or the month",
+            {"dates": "mdy"},
+            ["2024-01-02", "2024-03-04"],
+        ),
+        (("1,234", "80"), "1234 or 1.234", {"decimal": "point"}, ["1234", "80"]),
+        (("1.234", "80"), "1.234 or 1234", {"decimal": "comma"}, ["1234", "80"]),
+        (("31/01/2024", "01/31/2024"), "has the day first", None, None),
+        (("31/01/68", "30/01/24"), "century", None, None),
+    ],
+)
+def test_what_is_ambiguous_is_not_guessed(tmp_path, cells, cause, option, settled):
+    with pytest.raises(InvalidInputError, match=f"column 'x': .*{cause}"):
+        column(tmp_path, "x", *cells)
+    assert not option or column(tmp_path, "x", *cells, **option) == settled
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("03.01.08", "26.04.02"),
+        ("20200131", "20200201"),
+        ("30 2018 001 234", "1"),
+        ("N/A", "2020-01-31"),
+    ],
+)
+def test_what_only_resembles_a_date_or_a_list_is_left_alone(tmp_path, cells):
+    assert column(tmp_path, "x", *cells) == list(cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("m.csv", "logo,owner\na.png,x", "--metadata-column"),
+        ("m.csv", 'path,owner\na.png,"Acme\nb.png,x', "line 2: a quote is never closed"),
+        ("m.jsonl", '{"path": "a"}\n[1]', "line 2 is not one JSON object"),
+        ("m.xlsx", "path,owner", "workbook"),
+        ("m.parquet", "path,owner", "Parquet"),
+    ],
+)
+def test_a_bad_table_names_the_cause(tmp_path, name, text, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        read(tmp_path / name, text)
