@@ -51,8 +51,7 @@ def searches() -> None:
 def watching(portfolio: Path) -> None:
     for file in sorted((brandmarks() / "images/pool").iterdir())[:1000]:
         shutil.copy(file, portfolio)
-    # Every mark has a hundred mixtures of itself here, most of which the default would report.
-    command = "watch", portfolio, "--min-score=0.8"
+    command = "watch", portfolio
     _, first = run_lookalike(HOME, *command, "--from-now")
     mixed.add("marks", name := uuid.uuid4().hex, mixed.hashes(name, 10_000))
     alerts, second = run_lookalike(HOME, *command)

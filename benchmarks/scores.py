@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.common import indexed_brandmarks, query_sets, report
 from lookalike import open_collection
 
-THRESHOLDS = 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2
+THRESHOLDS = 0.8, 0.7, 0.6, 0.5, 0.4, 0.3
 
 
 def main() -> None:
@@ -28,7 +28,7 @@ def main() -> None:
             (
                 f"{t} or more",
                 *(f"{(m >= t).mean():.0%}" for m in matches),
-                f"{(unrelated >= t).mean() * 1e4:.2g}",
+                f"{(unrelated >= t).mean() * 1e4:.1f}",
             )
             for t in THRESHOLDS
         ),

@@ -38,6 +38,8 @@ class Handler(BaseHTTPRequestHandler):
                 return local.retrieve(name, body["ids"])
             case "POST", "points/batch":
                 return local.batch_update_points(name, models.UpdateOperations(**body).operations)
+            case "GET", "exists":
+                return {"exists": local.collection_exists(name)}
             case "GET", "":
                 return local.get_collection(name)
             case "DELETE", "":

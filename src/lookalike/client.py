@@ -31,12 +31,12 @@ from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
 from lookalike.wire.evaluations import read_evaluation, write_protocol, write_query_set
 from lookalike.wire.queries import read_embedding, write_query
 from lookalike.wire.results import read_info, read_item, read_result, read_screening, write_finding
-from lookalike.wire.status import MESSAGE_OPTIONS, read_error
+from lookalike.wire.status import read_error
 
 # Queries of a batch that are sent ahead of their answers.
 _WINDOW = 32
 # Calls are spread over all the addresses that a name resolves to.
-_OPTIONS = (*MESSAGE_OPTIONS, ("grpc.lb_policy_name", "round_robin"))
+_OPTIONS = (("grpc.max_receive_message_length", -1), ("grpc.lb_policy_name", "round_robin"))
 
 
 class Client:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
@@ -168,11 +168,16 @@ class SearchResult:
 
 @dataclass(frozen=True)
 class Finding:
-    """A section of a report: a query, what to call it, and its result or some of the hits."""
+    """A section of a report: a query, what to call it, its result, and a note on that."""
 
     name: str
     query: Query | None
     result: SearchResult
+    note: str = ""
+
+    @classmethod
+    def failure(cls, name: str, reason: object, version: str, scope: Scope) -> "Finding":
+        return cls(name, None, SearchResult(version, (), (), scope), f"Not searched: {reason}")
 
 
 @dataclass(frozen=True)
@@ -198,14 +203,11 @@ class Screening:
         hits: dict[str, list[Hit]] = {}
         for alert in self.alerts:
             hits.setdefault(alert.mark, []).append(alert.hit)
-        sections = {name: (marks.get(name), tuple(found)) for name, found in hits.items()}
-        sections |= {
-            f"{name} was not screened: {why}": (None, ()) for name, why in self.failed.items()
-        }
+        result, note = SearchResult(self.version, (), (), self.scope), "Only new alerts are listed."
         return [
-            Finding(name, mark, SearchResult(self.version, found, (), self.scope))
-            for name, (mark, found) in (sections or {"The portfolio": (None, ())}).items()
-        ]
+            Finding(name, marks.get(name), replace(result, hits=tuple(found)), note)
+            for name, found in (hits or {"The portfolio": []}).items()
+        ] + [Finding.failure(*failure, self.version, self.scope) for failure in self.failed.items()]
 
 
 @dataclass(frozen=True)

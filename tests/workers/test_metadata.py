@@ -82,6 +82,15 @@ def test_what_could_not_be_searched_is_counted_until_it_is_mended(filled, regist
     assert found(filled, "class>=1") == ["bad.png", "late.png"]
 
 
+def test_two_tables_wait_for_one_image(filled, register, tmp_path):
+    classes = table(tmp_path, "path,class\ntwin.png,1\n00123,9", "classes.csv")
+    status = table(tmp_path, "path,status\ntwin.png,dead\n00123,live", "status.csv")
+    for each in (classes, status, status):
+        index([], filled, metadata=each, id_prefix="us/")
+    index([shutil.copy(register / "twin.png", tmp_path / "00123.png")], filled, id_prefix="us/")
+    assert found(filled, "class=9", "status=live") == ["us/00123.png"]
+
+
 def test_a_rebuild_makes_no_data_younger(filled):
     before = scope(filled).updated
     index([], filled, rebuild=True)

@@ -50,12 +50,14 @@ def search(
 
     names, queries = _queries(images or [], ids or [], texts or [], crop, part)
     write_report, findings = report_writer(report), []
+    failures: dict[str, LookalikeError] = {}
     with open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as searcher:
         outcomes = searcher.search_many(
             queries, k, where=where or (), min_score=min_score, fold=fold
         )
         for name, query, outcome in zip(names, queries, outcomes, strict=True):
             if isinstance(outcome, LookalikeError):
+                failures[name] = outcome
                 complain(f"{name}: {outcome}")
                 if json:
                     emit({"query": name, "error": str(outcome)})
@@ -72,9 +74,11 @@ def search(
                 if len(names) > 1:
                     show()
         if findings:
-            note_scope(findings[0].result.scope)
+            version, scope = findings[0].result.version, findings[0].result.scope
+            note_scope(scope)
+            findings += [Finding.failure(*each, version, scope) for each in failures.items()]
             write_report(searcher, findings)
-    if len(findings) < len(queries):
+    if failures:
         raise Exit(1)
 
 

@@ -11,9 +11,9 @@ from grpc_reflection.v1alpha import reflection
 
 from lookalike.collections.collection import Collection
 from lookalike.errors import InvalidInputError, UnavailableError
+from lookalike.limits import MAX_MESSAGE_BYTES
 from lookalike.settings import Settings
 from lookalike.v1 import lookalike_pb2, lookalike_pb2_grpc
-from lookalike.wire.status import MESSAGE_OPTIONS
 from lookalike_services.server.guard import Guard
 from lookalike_services.server.listening import bracketed, is_loopback, tls_files
 from lookalike_services.server.live import LiveCollections
@@ -59,7 +59,7 @@ def serving(settings: Settings) -> Iterator[str]:
 
 def _server(servicer: Servicer, status: health.HealthServicer, settings: Settings) -> grpc.Server:
     # With port reuse on, a second server would silently share a busy port.
-    options = [*MESSAGE_OPTIONS, ("grpc.so_reuseport", 0)]
+    options = [("grpc.max_receive_message_length", MAX_MESSAGE_BYTES), ("grpc.so_reuseport", 0)]
     if settings.connection_seconds:
         options.append(("grpc.max_connection_age_ms", 1000 * settings.connection_seconds))
     threads = servicer.capacity + _SPARE_THREADS

@@ -193,6 +193,6 @@ def _described_anew(
         and not (
             id in before.entries
             and before.entries[id].digest == entry.digest
-            and before.register.records.get(id, (None, None))[1] == record.json
+            and before.register.holds(id, record)
         )
     }

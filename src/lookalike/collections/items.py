@@ -1,15 +1,19 @@
 """A version's items, in SQLite so that they can be fetched one at a time."""
 
 import functools
+import itertools
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from pydantic_core import from_json
 
+from lookalike.arrays import Integers
 from lookalike.collections.register import Record, Register, Unreadable
 from lookalike.errors import DamagedError
 from lookalike.records import Copy
@@ -88,6 +92,7 @@ class Items:
         self._database = sqlite3.connect(
             f"{path.as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False
         )
+        self._database.create_function("crc32", 2, lambda id, json: zlib.crc32(id + json))
 
     def find(self, id: str) -> tuple[str, int] | None:
         """The stored spelling of an id, and its image."""
@@ -141,6 +146,13 @@ class Items:
             {id: Record(origins(origin), json) for id, origin, json in records},
             {id: Unreadable(*map(unpack_path, file)) for id, *file in unreadable},
         )
+
+    def checksums(self) -> tuple[Integers, Integers]:
+        """Each item's image, and a checksum of its id and record."""
+        query = "SELECT image, crc32(CAST(id AS BLOB), ifnull(json, x'')) FROM items"
+        rows = self._select(f"{query} LEFT JOIN records USING (id)")
+        pairs = np.fromiter(itertools.chain.from_iterable(rows), np.uint64).reshape(-1, 2)
+        return pairs[:, 0].astype(np.intp), pairs[:, 1]
 
     def presence(self) -> list[tuple[frozenset[str], int]]:
         rows = self._select("SELECT * FROM presence")

@@ -93,8 +93,9 @@ class Points:
     def _to_server(self, url: str, vectors: Floats, first_new: int, terms: Terms) -> None:
         settings = self._settings
         address = (first_new and self._server) or ServerAddress.new(url, self._folder)
-        address.save(self._folder)
         with closing(address.open(settings)) as store:
+            store.ping()  # Nothing can be left behind on a server that was never reached.
+            address.save(self._folder)
             if not first_new:
                 store.create(vectors.shape[1], settings.qdrant_shards, settings.qdrant_replicas)
             store.index(terms.indexes)

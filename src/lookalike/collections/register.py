@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from lookalike.metadata.fields import infer_field, keys_of, numbers, terms
-from lookalike.records import Field, FieldKind
+from lookalike.metadata.fields import has_value, infer_field, keys_of, terms
+from lookalike.records import Field
 from lookalike.stores.payloads import Payload, merged
 
 # A column's kind is judged by this many cells, spread over the records.
@@ -43,6 +43,10 @@ class Register:
     records: Mapping[str, Record] = field(default_factory=dict)
     unreadable: Mapping[str, Unreadable] = field(default_factory=dict)
 
+    def holds(self, id: str, record: Record) -> bool:
+        """Whether it has these very cells, from whichever table."""
+        return id in self.records and self.records[id].json == record.json
+
     def fields(self) -> tuple[Field, ...]:
         columns: dict[str, list[str]] = defaultdict(list)
         for record in self.records.values():
@@ -63,21 +67,11 @@ class Register:
         )
 
     def presence(self, ids: Iterable[str], fields: Sequence[Field]) -> Counter[tuple[str, ...]]:
-        """How many of the items have each set of payload keys, as `Filter.needs` names them."""
-        keys = {f.name: keys_of(f.name, f.kind) for f in fields}
-        ranged = {f.name: f.kind for f in fields if f.kind in (FieldKind.NUMBER, FieldKind.DATE)}
-        known: dict[tuple[str, str], bool] = {}
-
-        def has_number(name: str, cell: str) -> bool:
-            if ranged[name] is FieldKind.NUMBER and cell.isdigit():
-                return True
-            if (name, cell) not in known:
-                known[name, cell] = bool(numbers(cell, ranged[name]))
-            return known[name, cell]
+        """How many of the items have values in each set of fields, by their payload keys."""
+        known = {f.name: (keys_of(f.name, f.kind)[0], f.kind) for f in fields}
 
         def held(id: str) -> tuple[str, ...]:
             cells = self.records[id].cells if id in self.records else {}
-            counted = (n for n in ranged if n in cells and has_number(n, cells[n]))
-            return (*(keys[name][0] for name in cells), *(keys[name][1] for name in counted))
+            return tuple(known[n][0] for n, cell in cells.items() if has_value(cell, known[n][1]))
 
         return Counter(map(held, ids))

@@ -29,12 +29,16 @@ def read_labels(file: str | os.PathLike[str]) -> QuerySet:
                 f"{path}, line {row.number} has no {'group' if id else 'path'}. Fill or remove it."
             )
         group = unicodedata.normalize("NFC", group)
-        if (other := spellings.setdefault(group.casefold(), group)) != group:
+        if (other := spellings.setdefault(_gist(group), group)) != group:
             raise InvalidInputError(
                 f"{path}, line {row.number}: the groups {other!r} and {group!r} differ only in "
-                "letter case. Spell them alike, or give them distinct names."
+                "letter case or spelling. Spell them alike, or give them distinct names."
             )
         labels.append(Label(id, group, SPLITS.get(split.lower())))
     if not labels:
         raise InvalidInputError(f"{path} has no labels below its header.")
     return QuerySet(path.stem, tuple(labels))
+
+
+def _gist(group: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", group).casefold().split()).rstrip(".\0")

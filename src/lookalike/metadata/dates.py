@@ -32,14 +32,15 @@ _IF_NAMED = (
     _spelling(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d\d)"),
     _spelling(r"(?P<serial>\d{5})"),
 )
-_DATE_NAME = re.compile(r"(?<![a-z])(date|filed)(?![a-z])|datum", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(?<![a-z])(date|dt|filed)(?![a-z])|datum|fecha", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"0?0:00[:.0]*(Z|[+-]00:?00)?|12:00(:00)? ?AM", re.IGNORECASE)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 def iso_dates(cells: Collection[str], name: str, order: DateOrder | None) -> dict[str, str] | None:
     """Respell a column's distinct cells, or return None if most of them are no dates."""
-    spellings = _SPELLINGS + (_IF_NAMED if _DATE_NAME.search(name) else ())
+    named = _DATE_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
+    spellings = _SPELLINGS + (_IF_NAMED if named else ())
     found, misses = {}, 0
     for cell in cells:
         if match := next(filter(None, (each.fullmatch(cell) for each in spellings)), None):

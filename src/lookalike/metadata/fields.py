@@ -20,6 +20,7 @@ _PLACEHOLDERS = frozenset(("", "-", "?", "n/a", "#n/a", "na", "nan", "null", "no
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
+_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\0", "''\"\"-- ")
 # Nice classes are written 9, 09 and 009. In longer numbers a leading zero counts.
 _CLASS_DIGITS = 3
 _LONGEST_TERM = 64
@@ -45,6 +46,19 @@ def infer_field(name: str, cells: Sequence[str]) -> Field:
         return Field(name, FieldKind.CODE)
     few = sorted(values, key=lambda v: v.zfill(4)) if len(values) <= _MOST_SUGGESTIONS else []
     return Field(name, FieldKind.NUMBER if most(NUMBER) else FieldKind.TEXT, tuple(few))
+
+
+@functools.lru_cache(maxsize=2**16)
+def has_value(cell: str, kind: FieldKind) -> bool:
+    """Whether a filter can judge a cell: `N/A` is no class, and `pending` no date."""
+    if kind is FieldKind.TEXT:
+        return not is_placeholder(cell)
+    fits = (
+        _DATE.match
+        if kind is FieldKind.DATE
+        else (_CODE if kind is FieldKind.CODE else NUMBER).fullmatch
+    )
+    return any(map(fits, split(cell)))
 
 
 def split(cell: str) -> list[str]:
@@ -79,11 +93,11 @@ def terms(name: str, kind: FieldKind, cell: str) -> Payload:
     if kind is FieldKind.TEXT:
         found[second] = words(cell)
     elif kind is not FieldKind.CODE:
-        found[second] = numbers(cell, kind)
+        found[second] = _numbers(cell, kind)
     return found
 
 
-def numbers(cell: str, kind: FieldKind) -> list[float]:
+def _numbers(cell: str, kind: FieldKind) -> list[float]:
     """A date counts as the number YYYYMMDD."""
     if kind is FieldKind.DATE:
         return [float(value[:10].replace("-", "")) for value in split(cell) if _DATE.match(value)]
@@ -102,7 +116,7 @@ def canonical(value: str, kind: FieldKind) -> str:
         if "." in value:
             return value.rstrip("0").rstrip(".")
         return str(int(value)) if len(value) <= _CLASS_DIGITS else value
-    text = " ".join(_folded(value).split())
+    text = " ".join(_folded(value).translate(_AS_TYPED).split()).removesuffix(".")
     return text if len(text) <= _LONGEST_TERM else hashlib.sha256(text.encode()).hexdigest()
 
 

@@ -14,7 +14,7 @@ from lookalike.metadata.dates import iso_dates
 from lookalike.metadata.fields import NUMBER, canonical, keys_of, split, terms, words
 from lookalike.metadata.numbers import CODE
 from lookalike.records import Field, FieldKind
-from lookalike.stores.payloads import AnyOf, Condition, NoneOf, Within
+from lookalike.stores.payloads import AnyOf, Condition, NoneOf, OtherThan, Within
 
 _OPERATOR = re.compile(r"!=|>=|<=|==|[=~<>]")
 _PERIOD = re.compile(r"\d{4}(-(0[1-9]|1[0-2]))?", re.ASCII)
@@ -45,12 +45,10 @@ class Filter:
             for f, condition in self.tests
         )
 
-    def needs(self) -> frozenset[str]:
-        """The payload keys without which a record cannot be judged."""
-        return frozenset(
-            condition.key if isinstance(condition, Within) else keys_of(f.name, f.kind)[0]
-            for f, condition in self.tests
-        )
+    @property
+    def keys(self) -> frozenset[str]:
+        """The first payload key of each field that it filters on."""
+        return frozenset(keys_of(field.name, field.kind)[0] for field, _ in self.tests)
 
 
 def _parse(text: str, fields: Sequence[Field]) -> list[tuple[Field, Condition]]:
@@ -93,7 +91,10 @@ def _conditions(field: Field, operator: str, value: str) -> list[Condition]:
         low, high = _span(field, value)
         return [Within(second, low=low) if operator == ">=" else Within(second, high=high)]
     alternatives = frozenset(_term(field, each) for each in _some(_alternatives(field, value)))
-    return [(NoneOf if operator == "!=" else AnyOf)(own, alternatives)]
+    if operator != "!=":
+        return [AnyOf(own, alternatives)]
+    # A mark that is `live; dead`, by its classes, must not be hidden by `status!=dead`.
+    return [(OtherThan if field.kind is FieldKind.TEXT else NoneOf)(own, alternatives)]
 
 
 def _some(values: list[str]) -> list[str]:
@@ -116,7 +117,9 @@ def _term(field: Field, value: str) -> str:
         value = value.rstrip(".*")
         if not re.fullmatch(CODE, value):
             raise InvalidInputError(f"{value!r} is no code such as 03.01.08")
-    if field.kind is FieldKind.NUMBER and re.fullmatch(r"\d+( \d+)+", value):
+    if field.kind is FieldKind.NUMBER and not (
+        NUMBER.fullmatch(value) or any(map(str.isalpha, value))
+    ):
         raise InvalidInputError(f"{value!r} is no number. Put commas between alternatives")
     return canonical(value, field.kind)
 

@@ -1,7 +1,9 @@
 """Cells of digits: numbers brought to `1234.5`, and lists of classes or codes to `9; 35`."""
 
 import re
+import unicodedata
 from collections.abc import Collection
+from decimal import Decimal
 from typing import Literal, TypeAlias
 
 from lookalike.errors import InvalidInputError
@@ -12,8 +14,10 @@ DecimalMark: TypeAlias = Literal["point", "comma"]
 CODE = r"(?:A ?)?\d+(?:\.\d+)*"
 LIST_NAME = re.compile(r"[ck]lass|clase|nice|vienna|code", re.IGNORECASE)
 
-_DIGITS = re.compile(r"[-+−\[]?[\s'\"]*(?:A ?)?\d[\d\s.,;|/'’\"A\]]*")  # noqa: RUF001
-_LIST = re.compile(rf"[\[\s'\"]*{CODE}(?:[\s,;|'\"]+{CODE})*[\s,;|'\"\]]*")
+_NICE_NAME = re.compile(r"nice|nizza|^(class|klasse|clase)(e?s|n)?$", re.IGNORECASE)
+_DIGITS = re.compile(r"[-+−\[]?[\s'\"]*(?:A ?)?\d[\d\s.,;|/&'’\"A\]]*")  # noqa: RUF001
+_LIST = re.compile(rf"[\[\s'\"]*{CODE}(?:[\s,;|/&'\"]+{CODE})*[\s,;|'\"\]]*")
+_EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]\d\d?", re.ASCII)
 _GROUPS = " \u00a0\u202f'\u2019"
 _NUMBERS = {
     mark: re.compile(
@@ -22,6 +26,16 @@ _NUMBERS = {
     )
     for mark, sign, other in (("point", ".", ","), ("comma", ",", "."))
 }
+
+
+def plain_digits(cell: str) -> str:
+    """Respell a number that is in full-width digits, or that has an exponent."""
+    if not cell.isascii() and _DIGITS.fullmatch(narrow := unicodedata.normalize("NFKC", cell)):
+        return narrow
+    if "E" not in cell.upper() or not _EXPONENT.fullmatch(cell):
+        return cell
+    # A fourth decimal keeps 1.234 from being taken for a thousand.
+    return re.sub(r"(\.\d{3})$", r"\g<1>0", format(Decimal(cell), "f"))
 
 
 def plain_numbers(cells: Collection[str], name: str, mark: DecimalMark | None) -> dict[str, str]:
@@ -34,11 +48,16 @@ def plain_numbers(cells: Collection[str], name: str, mark: DecimalMark | None) -
         return {}
     digits = [cell for cell in digits if not cell.isdigit()]
     lists = {cell: "; ".join(re.findall(CODE, cell)) for cell in digits if _LIST.fullmatch(cell)}
+    if _NICE_NAME.search(name):
+        return {cell: _classes(listed) for cell, listed in lists.items()}
     if LIST_NAME.search(name):
         return lists
     point, comma = (_read(digits, _NUMBERS[each]) for each in ("point", "comma"))
+    if point is None and comma is None:
+        _refuse_mixed_marks(digits)
+        return lists if any(map(_is_separated, lists)) else {}
     if point is None or comma is None or point == comma:
-        return point or comma or (lists if any(map(_is_separated, lists)) else {})
+        return point or comma or {}
     if mark is None:
         cell = next(cell for cell in digits if point[cell] != comma[cell])
         raise InvalidInputError(
@@ -57,6 +76,24 @@ def _read(cells: list[str], number: re.Pattern[str]) -> dict[str, str] | None:
         digits = re.sub(r"\D", "", whole) + (f".{fraction}" if fraction else "")
         spelled[cell] = digits if sign in ("", "+") else f"-{digits}"
     return spelled
+
+
+def _classes(listed: str) -> str:
+    """A class is a whole number. A spreadsheet may have taken the list 9,30 for 9.3."""
+    whole = re.sub(r"\.0+\b", "", listed)
+    if "." in whole:
+        raise InvalidInputError(f"{listed!r} is no class. Put semicolons between classes")
+    return whole
+
+
+def _refuse_mixed_marks(cells: list[str]) -> None:
+    only: dict[bool, str] = {}
+    for cell in cells:
+        point, comma = (bool(number.fullmatch(cell)) for number in _NUMBERS.values())
+        if point != comma:
+            only[point] = cell
+    if len(only) == 2:
+        raise InvalidInputError(f"{only[True]!r} has a decimal point, and {only[False]!r} a comma")
 
 
 def _is_separated(cell: str) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from lookalike.errors import InvalidInputError
 from lookalike.metadata.dates import DateOrder, iso_dates
 from lookalike.metadata.fields import is_placeholder
-from lookalike.metadata.numbers import DecimalMark, plain_numbers
+from lookalike.metadata.numbers import DecimalMark, plain_digits, plain_numbers
 from lookalike.tables.table import read_table
 
 _PATH_COLUMNS = ("path", "file", "image")
@@ -59,10 +59,10 @@ def read_metadata(
 def _respelled(
     cells: list[str], name: str, dates: DateOrder | None, decimal: DecimalMark | None
 ) -> list[str]:
-    spelled = {cell: _text(cell) for cell in cells}
-    distinct = [cell for cell in spelled if not is_placeholder(cell)]
-    spelled |= iso_dates(distinct, name, dates) or plain_numbers(distinct, name, decimal)
-    return [spelled[cell] for cell in cells]
+    spelled = {cell: plain_digits(_text(cell)) for cell in dict.fromkeys(cells)}
+    distinct = [cell for cell in dict.fromkeys(spelled.values()) if not is_placeholder(cell)]
+    plain = iso_dates(distinct, name, dates) or plain_numbers(distinct, name, decimal)
+    return [plain.get(spelled[cell], spelled[cell]) for cell in cells]
 
 
 def _text(cell: str) -> str:

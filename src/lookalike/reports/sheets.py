@@ -65,6 +65,7 @@ def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[list[str]]:
 def _search(finding: Finding, now: datetime) -> dict[str, object]:
     scope = finding.result.scope
     return {
+        "note": finding.note,
         "filters": " and ".join([*scope.where, *restrictions(finding)]),
         "searched": moment(now),
         "collection": scope.collection,

@@ -20,7 +20,7 @@ class Criteria:
             items=manifest.items,
             without_image=manifest.without_image,
             unreadable=manifest.unreadable,
-            lacking_field=version.lacking(self.filter.needs()),
+            lacking_field=version.lacking(self.filter.keys),
             where=expressions,
             min_score=min_score,
         )

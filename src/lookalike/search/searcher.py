@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import Self, TypeVar
 
 import numpy as np
@@ -144,8 +145,11 @@ class Searcher:
             )
 
     def acknowledge(self, name: str, keys: Iterable[str]) -> None:
-        """Record alerts of a watch as delivered, each as soon as `keys` has yielded it."""
-        with Ledger.of(self.collection, name) as ledger:
+        """Record alerts as delivered: a list of keys all together, an iterator's one by one."""
+        with (
+            Ledger.of(self.collection, name) as ledger,
+            nullcontext() if isinstance(keys, Iterator) else ledger.transaction(),
+        ):
             ledger.acknowledge(keys)
 
     def evaluate(

@@ -14,7 +14,15 @@ import qdrant_edge as qdrant
 
 from lookalike.arrays import Floats, Integers
 from lookalike.errors import DamagedError
-from lookalike.stores.payloads import AnyOf, Condition, IndexKind, NoneOf, Payload, Within
+from lookalike.stores.payloads import (
+    AnyOf,
+    Condition,
+    IndexKind,
+    NoneOf,
+    OtherThan,
+    Payload,
+    Within,
+)
 from lookalike.stores.store import (
     GRAPH_FROM_KILOBYTES,
     HNSW_EF_CONSTRUCT,
@@ -114,7 +122,7 @@ def _condition(condition: Condition) -> qdrant.FieldCondition:
     match condition:
         case AnyOf(key, values):
             return qdrant.FieldCondition(key, qdrant.MatchAny(list(values)))
-        case NoneOf(key, values):
+        case OtherThan(key, values) | NoneOf(key, values):
             return qdrant.FieldCondition(key, qdrant.MatchExcept(list(values)))
         case Within(key, low, high):
             return qdrant.FieldCondition(key, range=qdrant.RangeFloat(gte=low, lte=high))

@@ -19,8 +19,19 @@ class AnyOf:
 
 
 @dataclass(frozen=True)
+class OtherThan:
+    """Some term is none of these."""
+
+    key: str
+    values: frozenset[str]
+
+    def holds(self, terms: Sequence[str]) -> bool:
+        return not self.values.issuperset(terms)
+
+
+@dataclass(frozen=True)
 class NoneOf:
-    """A store passes a point that has any other term, since its terms may be several records'."""
+    """A store treats it as `OtherThan`, since a point's terms may be those of several records."""
 
     key: str
     values: frozenset[str]
@@ -42,7 +53,7 @@ class Within:
         )
 
 
-Condition: TypeAlias = AnyOf | NoneOf | Within
+Condition: TypeAlias = AnyOf | OtherThan | NoneOf | Within
 
 
 def merged(payloads: Iterable[Payload]) -> Payload:

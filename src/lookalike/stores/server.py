@@ -18,7 +18,16 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from lookalike.arrays import Floats, Integers
 from lookalike.errors import UnavailableError
 from lookalike.settings import Settings
-from lookalike.stores.payloads import AnyOf, Condition, IndexKind, NoneOf, Payload, Within, merged
+from lookalike.stores.payloads import (
+    AnyOf,
+    Condition,
+    IndexKind,
+    NoneOf,
+    OtherThan,
+    Payload,
+    Within,
+    merged,
+)
 from lookalike.stores.store import (
     GRAPH_FROM_KILOBYTES,
     HNSW_EF_CONSTRUCT,
@@ -53,6 +62,10 @@ def connect(url: str, settings: Settings) -> QdrantClient:
 class ServerStore:
     def __init__(self, client: QdrantClient, name: str) -> None:
         self._client, self._name = client, name
+
+    def ping(self) -> None:
+        with self._calling():
+            self._client.collection_exists(self._name)
 
     def create(self, dimension: int, shards: int, replicas: int) -> None:
         with self._calling():
@@ -149,7 +162,7 @@ def _condition(condition: Condition) -> models.Condition:
     match condition:
         case AnyOf(key, values):
             return models.FieldCondition(key=key, match=models.MatchAny(any=list(values)))
-        case NoneOf(key, values):
+        case OtherThan(key, values) | NoneOf(key, values):
             others = models.MatchExcept.model_validate({"except": list(values)})
             return models.FieldCondition(key=key, match=others)
         case Within(key, low, high):

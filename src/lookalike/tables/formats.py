@@ -1,6 +1,7 @@
 """The rows of a CSV, xlsx, Parquet or JSON Lines file, with every cell as text."""
 
 import csv
+import functools
 import io
 import json
 import math
@@ -15,10 +16,11 @@ from typing import Any, NamedTuple
 
 from lookalike.errors import InvalidInputError
 
+# A larger workbook is a program's export. Streaming it saves gigabytes, but hides merged cells.
+_STREAMED_FROM_BYTES = 5 * 2**20
 _SEPARATORS = ",;\t|"
 # How people keep a spreadsheet from eating leading zeros: ="007" and '007.
 _GUARDED = re.compile(r'="([^"]*)"|\'([\d.]+)')
-_END = "\0end"
 
 
 class QuotingError(InvalidInputError):
@@ -65,18 +67,19 @@ def _read_text(path: Path) -> str:
 
 
 def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(f"{text}\n{_END}"), delimiter=separator, skipinitialspace=True)
-    line = 1
+    parse = functools.partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    lines = io.StringIO(f"{text}\n\n").readlines()
+    reader, line = parse(lines), 1
     try:
         for cells in reader:
-            if cells == [_END]:
-                return
-            if cells and cells[-1].endswith(_END):
-                raise csv.Error("a quote is never closed")
+            if reader.line_num > line:  # A cell with line breaks, or rows behind a stray quote.
+                next(parse(lines[line - 1 : reader.line_num], strict=True))
             yield Row(line, [_unguarded(cell.strip()) for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
-        raise QuotingError(f"{path}, line {line}: {error}.") from error
+        raise QuotingError(
+            f"{path}, line {line} has a quote that is never closed ({error})."
+        ) from error
 
 
 def _unguarded(cell: str) -> str:
@@ -87,20 +90,27 @@ def _unguarded(cell: str) -> str:
 def _sheets(path: Path) -> Iterator[Iterator[Row]]:
     import openpyxl
 
+    large = path.stat().st_size > _STREAMED_FROM_BYTES
     try:
         with (
             warnings.catch_warnings(action="ignore"),  # About styles that it does not know.
-            closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
+            closing(openpyxl.load_workbook(path, read_only=large, data_only=True)) as book,
         ):
-            sheets = [_sheet_rows(s) for s in book.worksheets if s.sheet_state == "visible"]
+            sheets = [_sheet_rows(s, large) for s in book.worksheets if s.sheet_state == "visible"]
     except Exception as error:  # openpyxl passes on what its zip and XML parsers raise.
         raise InvalidInputError(f"{path} cannot be read as a workbook: {error}.") from error
     return map(iter, sheets)
 
 
-def _sheet_rows(sheet: Any) -> list[Row]:
-    sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
-    return [Row(number, list(map(_shown, row))) for number, row in enumerate(sheet.rows, 1)]
+def _sheet_rows(sheet: Any, streamed: bool) -> list[Row]:
+    if streamed:
+        sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
+    rows = [Row(number, list(map(_shown, row))) for number, row in enumerate(sheet.rows, 1)]
+    for merged in () if streamed else sheet.merged_cells:
+        first, *below = rows[merged.min_row - 1 : merged.max_row]
+        for row in below:
+            row.cells[merged.min_col - 1] = first.cells[merged.min_col - 1]
+    return rows
 
 
 def _shown(cell: Any) -> str:

@@ -811,7 +811,10 @@ class Finding(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     SEARCH_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
+    note: _builtins.str
+    """Printed with it, such as that the hits are a selection."""
     @_builtins.property
     def search(self) -> Global___SearchRequest:
         """Only its query, crop and part are read. Without a query, the section has no picture."""
@@ -826,10 +829,11 @@ class Finding(_message.Message):
         name: _builtins.str = ...,
         search: Global___SearchRequest | None = ...,
         result: Global___SearchResponse | None = ...,
+        note: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "search", b"search"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "result", b"result", "search", b"search"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "note", b"note", "result", b"result", "search", b"search"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,5 +1,6 @@
 """What a watch remembers. It goes by content hashes, so no rebuild or rollback disturbs it."""
 
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -17,40 +18,47 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS marks (
     digest BLOB PRIMARY KEY, floor REAL, space TEXT, views BLOB, vectors BLOB
 );
-CREATE TABLE IF NOT EXISTS screened (images BLOB);
+CREATE TABLE IF NOT EXISTS seen (filters TEXT, images BLOB, states BLOB);
 CREATE TABLE IF NOT EXISTS matches (
-    mark BLOB, image BLOB, score REAL, views BLOB, PRIMARY KEY (mark, image)
+    image BLOB, mark BLOB, score REAL, views BLOB, open INTEGER, PRIMARY KEY (image, mark)
 ) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS open_matches ON matches (mark) WHERE open;
 CREATE TABLE IF NOT EXISTS reported (key TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 _WAIT_SECONDS = 600
-_VECTOR, _IMAGE = np.dtype("<f4"), np.dtype("<u8")
+_VECTOR, HASH = np.dtype("<f4"), np.dtype("<u8")
 
 
 class Watched(NamedTuple):
-    """A mark that has met all the screened images, with every match from `floor` up kept."""
+    """A mark that has met all the images seen, with every match from `floor` up kept."""
 
     floor: float
     embedding: Embedding
 
 
-class Match(NamedTuple):
-    """Kept whatever the filters are, since its item may pass them later."""
+class Seen(NamedTuple):
+    """A run's filters, and a hash of each of its images: alone, and with its items and records."""
 
-    mark: bytes
+    filters: str
+    images: Integers
+    states: Integers
+
+
+class Match(NamedTuple):
+    """Kept whatever the filters are, since its items may pass them later.
+
+    It is closed once it gives no alert, and opened again when its items or the filters change.
+    """
+
     image: bytes
+    mark: bytes
     score: float
     views: tuple[View, ...]
 
 
-def short(digests: Iterable[bytes]) -> Integers:
-    """Eight bytes tell images apart, and a million of those are quick to store and compare."""
-    return np.frombuffer(b"".join(digest[:8] for digest in digests), _IMAGE)
-
-
 class Ledger:
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+        self._run, self._run_each, self._database = database.execute, database.executemany, database
 
     @classmethod
     @contextmanager
@@ -65,61 +73,62 @@ class Ledger:
     @contextmanager
     def transaction(self) -> Iterator[None]:
         with self._database:
-            self._database.execute("BEGIN IMMEDIATE")
+            self._run("BEGIN IMMEDIATE")
             yield
 
     def marks(self) -> dict[bytes, Watched]:
         marks = {}
-        for digest, floor, space, table, values in self._database.execute("SELECT * FROM marks"):
-            views = to_views(np.frombuffer(table, VIEW))
+        for digest, floor, space, table, values in self._run("SELECT * FROM marks"):
+            views = _views(table)
             vectors = np.frombuffer(values, _VECTOR).reshape(len(views), -1)
             marks[digest] = Watched(floor, Embedding(space, views, vectors))
         return marks
 
-    def screened(self) -> Integers:
-        return np.frombuffer(
-            b"".join(b for (b,) in self._database.execute("SELECT * FROM screened")), _IMAGE
-        )
+    def seen(self) -> Seen:
+        filters, *hashes = self._run("SELECT * FROM seen").fetchone() or ("", b"", b"")
+        return Seen(filters, *(np.frombuffer(each, HASH) for each in hashes))
 
-    def record(
-        self,
-        marks: Mapping[bytes, Embedding],
-        floor: float,
-        images: Integers,
-        found: Iterable[Match],
-    ) -> None:
+    def record(self, marks: Mapping[bytes, Embedding], floor: float, seen: Seen) -> None:
         """A mark or an image that is away now is screened again when it returns."""
-        matches = ((*match[:3], to_table(match.views).tobytes()) for match in found)
-        rows = (
-            (
-                digest,
-                floor,
-                e.space,
-                to_table(e.views).tobytes(),
-                e.vectors.astype(_VECTOR).tobytes(),
+        self._run("UPDATE marks SET floor = ?", [math.inf])
+        for digest, mark in marks.items():
+            arrays = to_table(mark.views).tobytes(), mark.vectors.astype(_VECTOR).tobytes()
+            self._run(
+                "REPLACE INTO marks VALUES (?, ?, ?, ?, ?)", (digest, floor, mark.space, *arrays)
             )
-            for digest, e in marks.items()
-        )
-        self._database.executemany("INSERT OR REPLACE INTO matches VALUES (?, ?, ?, ?)", matches)
-        self._database.execute("DELETE FROM marks")
-        self._database.executemany("INSERT INTO marks VALUES (?, ?, ?, ?, ?)", rows)
-        self._database.execute("DELETE FROM screened")
-        self._database.execute("INSERT INTO screened VALUES (?)", [images.tobytes()])
+        self._run("DELETE FROM seen")
+        hashes = seen.images.tobytes(), seen.states.tobytes()
+        self._run("INSERT INTO seen VALUES (?, ?, ?)", (seen.filters, *hashes))
 
-    def matches(self, mark: bytes, floor: float) -> list[Match]:
-        query = "SELECT image, score, views FROM matches WHERE mark = ? AND score >= ?"
-        rows = self._database.execute(f"{query} ORDER BY score DESC, image", (mark, floor))
-        return [Match(mark, i, score, to_views(np.frombuffer(v, VIEW))) for i, score, v in rows]
+    def add(self, matches: Iterable[Match]) -> None:
+        rows = ((*match[:3], to_table(match.views).tobytes()) for match in matches)
+        self._run_each("REPLACE INTO matches VALUES (?, ?, ?, ?, 1)", rows)
+
+    def reopen(self, images: Iterable[bytes] | None) -> None:
+        """The matches of some images, or of all."""
+        if images is None:
+            self._run("UPDATE matches SET open = 1")
+        else:
+            self._run_each("UPDATE matches SET open = 1 WHERE image = ?", zip(images))
+
+    def close(self, match: Match) -> None:
+        self._run("UPDATE matches SET open = 0 WHERE image = ? AND mark = ?", match[:2])
+
+    def open_matches(self, mark: bytes, floor: float) -> list[Match]:
+        query = "SELECT image, score, views FROM matches WHERE open AND mark = ? AND score >= ?"
+        rows = self._run(f"{query} ORDER BY score DESC, image", (mark, floor))
+        return [Match(image, mark, score, _views(table)) for image, score, table in rows]
 
     def is_reported(self, key: str) -> bool:
-        return bool(
-            self._database.execute("SELECT 1 FROM reported WHERE key = ?", [key]).fetchall()
-        )
+        return bool(self._run("SELECT 1 FROM reported WHERE key = ?", [key]).fetchall())
 
     def acknowledge(self, keys: Iterable[str]) -> None:
         """Outside a transaction each key is committed before the next is asked for."""
         if not self._database.in_transaction:
             # A sync for each would take minutes. The operating system still has every commit.
             self._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
-        for key in keys:
-            self._database.execute("INSERT OR IGNORE INTO reported VALUES (?)", [key])
+        self._run_each("INSERT OR IGNORE INTO reported VALUES (?)", zip(keys))
+
+
+def _views(table: bytes) -> tuple[View, ...]:
+    return to_views(np.frombuffer(table, VIEW))

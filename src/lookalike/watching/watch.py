@@ -11,13 +11,13 @@ from lookalike.arrays import Integers
 from lookalike.collections.version import Version
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.images.files import read_image
-from lookalike.limits import MAX_WATCH_MATCHES
+from lookalike.limits import MAX_UNREPORTED_MATCHES, MAX_WATCH_MATCHES
 from lookalike.records import Alert, Embedding, Hit, ImageFile, Screening
 from lookalike.search.criteria import Criteria
 from lookalike.search.embedder import Embedder
 from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import best_pair
-from lookalike.watching.ledger import Ledger, Match, short
+from lookalike.watching.ledger import HASH, Ledger, Match, Seen
 
 _MARKS_PER_BATCH = 16
 _MARKS_AT_A_TIME, _IMAGES_AT_A_TIME = 2048, 8192
@@ -36,26 +36,35 @@ class Watch:
         self, files: Iterable[tuple[str, ImageFile]], floor: float, from_now: bool
     ) -> Screening:
         names, marks, failed = self._embedded(files)
-        digests = self.version.items.digests()
+        ledger, digests = self.ledger, self.version.items.digests()
         live = np.flatnonzero(self.version.copies)
-        images = short(digests)[live]
-        with self.ledger.transaction():
-            known = self.ledger.marks()
+        now = self._seen(digests, live)
+        with ledger.transaction():
+            known, before = ledger.marks(), ledger.seen()
+            changed = (digests[image] for image in live[~np.isin(now.states, before.states)])
+            ledger.reopen(changed if now.filters == before.filters else None)
+
             current = {d: e for d, e in marks.items() if d in known and known[d].floor <= floor}
-            behind = {d: e for d, e in marks.items() if d not in current}
-            arrived = live[~np.isin(images, self.ledger.screened())]
-            found = itertools.chain(
-                self._matches(current, arrived, digests, floor),
-                self._matches(behind, live, digests, floor),
-            )
-            self.ledger.record(marks, floor, images, _within_limit(found))
-            if from_now:
-                newcomers = (digest for digest in marks if digest not in known)
-                self.ledger.acknowledge(
-                    a.key for d in newcomers for a in self._alerts(d, "", floor)
-                )
+            quiet = {d: e for d, e in marks.items() if from_now and d not in known}
+            behind = {d: e for d, e in marks.items() if d not in current and d not in quiet}
+            arrived = live[~np.isin(now.images, before.images)]
+            ledger.add(self._matches(current, arrived, digests, floor, MAX_WATCH_MATCHES))
+            ledger.add(self._matches(behind, live, digests, floor, MAX_WATCH_MATCHES))
+            ledger.add(self._matches(quiet, live, digests, floor, MAX_UNREPORTED_MATCHES))
+            ledger.record(marks, floor, now)
+
+            for digest in quiet:
+                ledger.acknowledge([alert.key for alert in self._alerts(digest, "", floor)])
             alerts = [alert for d in marks for alert in self._alerts(d, names[d], floor)]
         return Screening(self.version.manifest.version, self.criteria.scope, tuple(alerts), failed)
+
+    def _seen(self, digests: list[bytes], live: Integers) -> Seen:
+        images = np.frombuffer(b"".join(digest[: HASH.itemsize] for digest in digests), HASH)
+        states = images.copy()
+        np.add.at(states, *self.version.items.checksums())
+        # The keys change with a field's kind, and so with what a filter means.
+        filters = repr((self.criteria.scope.where, sorted(self.criteria.filter.keys)))
+        return Seen(filters, images[live], states[live])
 
     def _embedded(
         self, files: Iterable[tuple[str, ImageFile]]
@@ -89,38 +98,42 @@ class Watch:
         return names, {digest: cached[digest] for digest in names}, failed
 
     def _matches(
-        self, marks: Mapping[bytes, Embedding], images: Integers, digests: list[bytes], floor: float
+        self,
+        marks: Mapping[bytes, Embedding],
+        images: Integers,
+        digests: list[bytes],
+        floor: float,
+        limit: int,
     ) -> Iterator[Match]:
         """Every pair is scored, with no graph that could miss one."""
-        pairs = list(marks.items())
+        pairs, found = list(marks.items()), 0
         for first in range(0, len(pairs), _MARKS_AT_A_TIME):
             some = pairs[first : first + _MARKS_AT_A_TIME]
             queries = Gallery.of([embedding.vectors for _, embedding in some])
             for start in range(0, len(images), _IMAGES_AT_A_TIME):
                 chunk = images[start : start + _IMAGES_AT_A_TIME]
                 scores = queries.best_pairs(self.version.gallery.take(chunk))
+                if (found := found + int((scores >= floor).sum())) > limit:
+                    raise InvalidInputError(
+                        f"The watch finds more than {limit:,} matches. Raise the minimum score, "
+                        "or start it with --from-now."
+                    )
                 for row, column in np.argwhere(scores >= floor - _SLACK):
                     (mark, mine), image = some[row], int(chunk[column])
                     theirs, same = self.version.embedding(image), mark == digests[image]
                     score, ours, its = best_pair(mine, theirs, same)
                     if score >= floor:
-                        yield Match(mark, digests[image], score, (ours, its))
+                        yield Match(digests[image], mark, score, (ours, its))
 
     def _alerts(self, mark: bytes, name: str, floor: float) -> Iterator[Alert]:
-        for _, digest, score, (mine, theirs) in self.ledger.matches(mark, floor):
-            image = self.version.items.image_with(digest)
+        for match in self.ledger.open_matches(mark, floor):
+            image, due = self.version.items.image_with(match.image), False
+            score, (mine, theirs) = match.score, match.views
             for item in [] if image is None else self.criteria.passing(image):
-                key = hashlib.sha256(mark + digest + item.id.encode()).hexdigest()[:32]
+                key = hashlib.sha256(mark + match.image + item.id.encode()).hexdigest()[:32]
                 if not self.ledger.is_reported(key):
-                    hit = Hit(item.id, score, score, digest.hex(), mine, theirs, item.metadata)
+                    hit = Hit(item.id, score, score, match.image.hex(), mine, theirs, item.metadata)
+                    due = True
                     yield Alert(key, name, hit)
-
-
-def _within_limit(matches: Iterator[Match]) -> list[Match]:
-    found = list(itertools.islice(matches, MAX_WATCH_MATCHES + 1))
-    if len(found) > MAX_WATCH_MATCHES:
-        raise InvalidInputError(
-            f"The watch finds more than {MAX_WATCH_MATCHES:,} matches. Raise the minimum score, "
-            "or add the marks to the portfolio in parts."
-        )
-    return found
+            if not due:
+                self.ledger.close(match)

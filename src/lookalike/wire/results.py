@@ -41,12 +41,14 @@ def read_result(message: pb.SearchResponse) -> SearchResult:
 
 def write_finding(finding: Finding) -> pb.Finding:
     search = None if finding.query is None else write_query(finding.query, pb.SearchRequest())
-    return pb.Finding(name=finding.name, search=search, result=write_result(finding.result))
+    return pb.Finding(
+        name=finding.name, search=search, result=write_result(finding.result), note=finding.note
+    )
 
 
 def read_finding(message: pb.Finding) -> Finding:
     query = read_query(message.search) if message.search.WhichOneof("query") else None
-    return Finding(message.name, query, read_result(message.result))
+    return Finding(message.name, query, read_result(message.result), message.note)
 
 
 def write_screening(screening: Screening) -> pb.WatchResponse:

@@ -1,14 +1,8 @@
-"""Errors as status codes, and the limits of a channel."""
+"""Errors as status codes."""
 
 import grpc
 
 from lookalike import errors
-from lookalike.limits import MAX_MESSAGE_BYTES
-
-MESSAGE_OPTIONS = (
-    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
-    ("grpc.max_send_message_length", -1),
-)
 
 _CODES: dict[type[errors.LookalikeError], grpc.StatusCode] = {
     errors.InvalidInputError: grpc.StatusCode.INVALID_ARGUMENT,

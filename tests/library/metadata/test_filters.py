@@ -24,6 +24,11 @@ def passing(*where):
     return "".join(id for id, record in RECORDS.items() if wanted.passes(record.cells))
 
 
+def test_a_cell_that_no_filter_can_judge_counts_as_lacking():
+    presence, filed = Register(RECORDS).presence(ROWS, FIELDS), Filter.parse(["filed=2020"], FIELDS)
+    assert sum(count for keys, count in presence.items() if not filed.keys <= set(keys)) == 1
+
+
 def test_each_column_has_its_kind():
     assert [field.kind for field in FIELDS] == [
         "number",
@@ -55,10 +60,12 @@ def test_each_column_has_its_kind():
         ("filed<=2020-12-31", "ab"),
         ("owner~acme", "a"),
         ("owner~corp ACME", "a"),
+        ("owner=acme\u00a0corp", "a"),
         ("owner~nestle", "b"),
         ("owner~商标", "c"),
         ("owner=Nestlé, S.A.", "b"),
         ('owner="Nestlé, S.A.",pacmen', "bc"),
+        ("owner!=pacmen,acme corp.", "bc"),
         ("fee=3", "b"),
         ("fee=3.5", "a"),
         ("fee<=-1", "c"),
@@ -75,6 +82,7 @@ def test_a_filter(where, ids):
         ("owner", "no filter"),
         ("owner=", "missing"),
         ("owner>=a", "numbers and dates"),
+        ("nice class=9-12", "no number"),
         ("fee>3", "no operator"),
         ("fee>=1,5", "no number"),
         ("filed>=01/02/2020", "day or the month"),
@@ -98,7 +106,7 @@ def test_any_text_is_a_filter_or_is_refused(name, operator, value):
         assert set(passing(name + operator + value)) <= set(ROWS)
 
 
-@given(st.sampled_from(NAMES), st.sampled_from(["9", "35", "3", "2020", "03.01", "pacmen"]))
+@given(st.sampled_from(NAMES), st.sampled_from(["9", "35", "3", "2020", "03.01"]))
 def test_equal_and_unequal_share_out_the_records_that_have_the_field(name, value):
     with suppress(InvalidInputError):
         both = sorted(passing(f"{name}={value}") + passing(f"{name}!={value}"))

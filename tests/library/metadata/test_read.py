@@ -51,6 +51,14 @@ def test_a_csv_file_as_a_german_spreadsheet_saves_it(tmp_path):
     assert read(tmp_path / "m.csv", text) == CLEAN
 
 
+def test_exponents_and_full_width_digits(tmp_path):
+    assert column(tmp_path, "fee", "1.2345E+03", "\uff18\uff10", "1.234e+00") == [
+        "1234.5",
+        "80",
+        "1.2340",
+    ]
+
+
 def test_parquet_and_json_lines(tmp_path):
     pq.write_table(pa.table(TYPED), tmp_path / "m.parquet")
     rows = pa.table(TYPED).to_pylist()
@@ -69,6 +77,9 @@ def test_a_workbook_keeps_the_zeros_that_its_format_shows(tmp_path):
     sheet["B3"].number_format, sheet["G4"].data_type = "00000", "s"
     book.save(tmp_path / "m.xlsx")
     assert read(tmp_path / "m.xlsx") == CLEAN
+    sheet.merge_cells("G3:G4")
+    book.save(tmp_path / "m.xlsx")
+    assert read(tmp_path / "m.xlsx")["owner"] == ["Acme, Inc."] * 2
     book.copy_worksheet(sheet)
     book.save(tmp_path / "m.xlsx")
     with pytest.raises(InvalidInputError, match="several sheets"):
@@ -93,7 +104,9 @@ def test_a_workbook_keeps_the_zeros_that_its_format_shows(tmp_path):
 )
 def test_a_date_in_any_spelling(tmp_path_factory, days, spelling):
     days = [*days, date(2020, 1, 31)]
-    cells = column(tmp_path_factory.getbasetemp(), "filed", *(d.strftime(spelling) for d in days))
+    cells = column(
+        tmp_path_factory.getbasetemp(), "filingDate", *(d.strftime(spelling) for d in days)
+    )
     assert cells == list(map(str, days))
 
 
@@ -109,6 +122,7 @@ def test_a_date_in_any_spelling(tmp_path_factory, days, spelling):
         (("1,234", "80"), "1234 or 1.234", {"decimal": "point"}, ["1234", "80"]),
         (("1.234", "80"), "1.234 or 1234", {"decimal": "comma"}, ["1234", "80"]),
         (("31/01/2024", "01/31/2024"), "has the day first", None, None),
+        (("80,5", "12.5"), "has a decimal point", None, None),
         (("31/01/68", "30/01/24"), "century", None, None),
     ],
 )
@@ -135,7 +149,9 @@ def test_what_only_resembles_a_date_or_a_list_is_left_alone(tmp_path, cells):
     ("name", "text", "cause"),
     [
         ("m.csv", "logo,owner\na.png,x", "--metadata-column"),
-        ("m.csv", 'path,owner\na.png,"Acme\nb.png,x', "line 2: a quote is never closed"),
+        ("m.csv", 'path,owner\na.png,"Acme\nb.png,x', "line 2 has a quote"),
+        ("m.csv", 'path,owner\na.png,"Acme\nb.png,x\nc.png,"Foo"', "line 2 has a quote"),
+        ("m.csv", "path,class\na.png,9.35", "no class"),
         ("m.jsonl", '{"path": "a"}\n[1]', "line 2 is not one JSON object"),
         ("m.xlsx", "path,owner", "workbook"),
         ("m.parquet", "path,owner", "Parquet"),

@@ -57,6 +57,14 @@ def test_an_item_is_reported_when_its_record_comes_to_pass(filled, tmp_path):
         assert alerts(filled, where="status=live") == expected
 
 
+def test_a_mark_that_was_away_catches_up(filled, register):
+    others = {"other": register / "plain/nike.png"}
+    assert alerts(filled, MARKS | others, from_now=True) == []
+    index([register / "plain/github.png"], filled)
+    assert alerts(filled, others, from_now=True) == []
+    assert alerts(filled, MARKS | others, from_now=True) == ["github.png"]
+
+
 def test_a_watch_name_is_no_path(searcher):
     with pytest.raises(InvalidInputError, match="no watch name"):
         searcher.watch("../x", MARKS.items())

@@ -89,7 +89,7 @@ def joined_records(
             records[id] = record
         elif id not in gone and not (table and record.origin == table.origin):
             # Its image may have arrived since, under another spelling.
-            records[find.guess(id, before) or id] = record
+            records[find.guess(id.removeprefix(find.prefix), before) or id] = record
     if table is None:
         return records, None
 
@@ -100,7 +100,8 @@ def joined_records(
             f"like {next(iter(find.entries))!r}. Nothing was changed."
         )
     for id, cells in rows.items():
-        records[id] = Record.of(table.origin, records[id].cells | cells if id in records else cells)
+        earlier = records.get(id) or before.get(id)
+        records[id] = Record.of(table.origin, earlier.cells | cells if earlier else cells)
     without_row = len(find.entries.keys() - records.keys())
     examples = tuple(filter(None, unmatched))[:_EXAMPLES]
     return records, Join(len(table.paths), len(unmatched), without_row, examples)

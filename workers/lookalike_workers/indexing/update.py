@@ -78,7 +78,11 @@ class Update:
         before, tally = self._before, self.tally()
         if self.failures and not (self._found or self.withheld):  # It read nothing at all.
             return before
-        arrived = tally.added or tally.updated or self._records != before.register.records
+        arrived = (
+            tally.added
+            or tally.updated
+            or any(not before.register.holds(id, record) for id, record in self._records.items())
+        )
         return Contents(
             encoder,
             plan.merged(self._staying, self._found, tests),

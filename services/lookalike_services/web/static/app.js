@@ -19,7 +19,7 @@ let results = null;
 let running = new AbortController();
 
 // Runs one step of a search, in place of any that is still under way.
-async function attempt(step) {
+async function attempt(step, onFailure = showNothing) {
   running.abort();
   const { signal } = (running = new AbortController());
   showLoading();
@@ -28,7 +28,7 @@ async function attempt(step) {
     await step(signal);
   } catch (error) {
     if (signal.aborted) return;
-    showNothing();
+    onFailure();
     showError(error);
   }
 }
@@ -124,13 +124,14 @@ function turnTo(page) {
     }
     shown.show(Math.min(page, Math.ceil(shown.hits.length / PAGE) - 1));
     $("results").focus();
-  });
+  }, () => shown.show(shown.page));
 }
 
 async function download(format) {
   const { search: question, result, hits, ticked } = results;
   const chosen = { ...result, hits: hits.filter((hit) => ticked.has(hit)) };
-  const findings = [{ name: question.name, search: question.request, result: chosen }];
+  const note = `Selected hits, at ranks ${chosen.hits.map((hit) => hits.indexOf(hit) + 1).join(", ")} of the search.`;
+  const findings = [{ name: question.name, search: question.request, result: chosen, note }];
   const href = URL.createObjectURL(await api.report({ collection: collection.name, findings, format }));
   element("a", { href, download: `lookalike-${FILES[format]}` }).click();
 }
@@ -176,7 +177,11 @@ $("previous").onclick = () => turnTo(results.page - 1);
 $("next").onclick = () => turnTo(results.page + 1);
 $("tick-page").onclick = () => results.togglePage();
 $("downloads").onclick = ({ target }) => target.dataset.format && download(target.dataset.format).catch(showError);
-document.addEventListener("paste", (event) => searchFromFile(event.clipboardData.files[0]));
+document.addEventListener("paste", ({ target, clipboardData }) => {
+  // A spreadsheet's cell comes as text and as a picture of that text.
+  const typing = target instanceof HTMLInputElement && clipboardData.types.includes("text/plain");
+  if (!typing) searchFromFile(clipboardData.files[0]);
+});
 document.ondragover = (event) => {
   event.preventDefault();
   document.body.classList.add("dropping");

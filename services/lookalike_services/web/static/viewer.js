@@ -45,7 +45,9 @@ export function openViewer(results, index, onSearch) {
   $("viewer-previous").onclick = () => step(-1);
   $("viewer-next").onclick = () => step(1);
   $("viewer-close").onclick = () => $("viewer").close();
-  $("viewer").onkeydown = ({ key }) => key.startsWith("Arrow") && step({ ArrowLeft: -1, ArrowRight: 1 }[key]);
+  $("viewer").onkeydown = ({ key }) => {
+    if (key === "ArrowLeft" || key === "ArrowRight") step(key === "ArrowLeft" ? -1 : 1);
+  };
   $("viewer").onclose = () => $("hits").querySelectorAll(".open")[index % PAGE]?.focus();
   if (!$("viewer").open) $("viewer").showModal();
 }
