@@ -10,6 +10,7 @@ import psutil
 import pytest
 from ray.cluster_utils import Cluster
 
+from lookalike_workers.cluster import without_usage_process
 from tests.pictures import logo, put
 from tests.programs import free_port, items, run, started
 
@@ -21,7 +22,8 @@ def cluster(monkeypatch):
     node = {"num_cpus": 1, "object_store_memory": 2**28}
     quick_to_notice = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
     head = node | {"include_dashboard": False, "_system_config": quick_to_notice}
-    nodes = Cluster(initialize_head=True, head_node_args=head, shutdown_at_exit=False)
+    with without_usage_process():
+        nodes = Cluster(initialize_head=True, head_node_args=head, shutdown_at_exit=False)
     try:
         yield nodes, lambda: nodes.add_node(**node)
     finally:

@@ -9,6 +9,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import ray
 
@@ -58,19 +60,35 @@ def _private(settings: Settings) -> Iterator[None]:
         # Ray would write a token into the user's home, and say so.
         os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex())
     try:
-        ray.init(
-            address="local",
-            num_cpus=settings.cpus,
-            object_store_memory=_OBJECT_STORE_BYTES,
-            include_dashboard=False,
-            log_to_driver=False,
-            logging_level=logging.ERROR,
-            _temp_dir=folder,
-        )
+        with without_usage_process():
+            ray.init(
+                address="local",
+                num_cpus=settings.cpus,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                include_dashboard=False,
+                log_to_driver=False,
+                logging_level=logging.ERROR,
+                _temp_dir=folder,
+            )
         yield
     finally:
         ray.shutdown()
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def without_usage_process() -> Iterator[None]:
+    """Start a head node without the process that gathers usage statistics.
+
+    Ray starts it even with those and the dashboard turned off, and it then asks the clouds'
+    metadata addresses where it is. No setting prevents that.
+    """
+    with mock.patch("ray._private.node.Node.start_api_server", _start_nothing):
+        yield
+
+
+def _start_nothing(node: Any, **_: object) -> None:
+    node._webui_url = ""
 
 
 def last_line(error: BaseException) -> str:
