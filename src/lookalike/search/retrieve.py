@@ -54,24 +54,23 @@ class Retrieval:
             depth *= 4
 
     def _to_depth(self, depth: int) -> tuple[Integers, Floats, bool]:
-        query, own = Gallery.of([self.vectors]), self.own
-        images, exhausted = self._candidates(self.vectors, depth, self.where)
-        if self.where and self.scoring.neighbours:  # A filter does not change who expands a query.
-            images = np.union1d(images, self._candidates(self.vectors, _LEAST_DEPTH, ())[0])
-        if own is not None:
-            images = np.union1d(images, [own])
-        gallery = self.version.gallery.take(images)
-        if self.scoring.neighbours and not exhausted:
-            found = find_neighbours(query.best_pairs(gallery)[0], _place(own, images), self.scoring)
-            if len(found.images):
-                further, _ = self._candidates(
-                    _probes(self.vectors, gallery, found), depth, self.where
-                )
-                images = np.union1d(images, further)
-                gallery = self.version.gallery.take(images)
+        query, gallery = Gallery.of([self.vectors]), self.version.gallery
+        images = np.array([] if self.own is None else [self.own], np.int64)
+        probes, exhausted = self.vectors, False
+        if self.scoring.neighbours:  # A filter does not change who expands a query.
+            near, exhausted = self._candidates(probes, _LEAST_DEPTH if self.where else depth, ())
+            images = np.union1d(images, near)
+            taken, own = gallery.take(images), _place(self.own, images)
+            found = find_neighbours(query.best_pairs(taken)[0], own, self.scoring)
+            further = _probes(self.vectors, taken, found)
+            probes = np.concatenate([probes, further]) if self.where else further
+        if not exhausted:
+            more, exhausted = self._candidates(probes, depth, self.where)
+            images = np.union1d(images, more)
         if not len(images):
             return images, np.empty(0), True
-        return images, score(query, [_place(own, images)], gallery, self.scoring)[0], exhausted
+        scores = score(query, [_place(self.own, images)], gallery.take(images), self.scoring)
+        return images, scores[0], exhausted
 
     def _candidates(
         self, probes: Floats, depth: int, where: Sequence[Condition]

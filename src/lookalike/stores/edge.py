@@ -75,7 +75,9 @@ class EdgeStore:
     def index(self, keys: Mapping[str, IndexKind]) -> None:
         for key in keys.keys() - self._shard.info().payload_schema.keys():
             kind = qdrant.KeywordIndexParams if keys[key] == "keyword" else qdrant.FloatIndexParams
-            self._update(qdrant.UpdateOperation.create_field_index(key, kind(enable_hnsw=False)))
+            # Mapped, since loading a million records' indexes takes ten seconds and a gigabyte.
+            schema = kind(enable_hnsw=False, memory=qdrant.Memory.Cold)
+            self._update(qdrant.UpdateOperation.create_field_index(key, schema))
 
     def add(self, first_row: int, vectors: Floats, payloads: Iterable[Payload] = ()) -> None:
         for first, part, terms in chunks(first_row, vectors, payloads, _POINTS_PER_CALL):
@@ -97,10 +99,9 @@ class EdgeStore:
     ) -> list[Integers]:
         # No rescoring here: the caller scores every candidate exactly.
         params = qdrant.SearchParams(
-            hnsw_ef=search_breadth(limit, bool(where)),
-            exact=exact,
+            hnsw_ef=search_breadth(limit),
+            exact=exact or bool(where),
             quantization=qdrant.QuantizationSearchParams(rescore=False),
-            acorn=qdrant.AcornSearchParams(enable=bool(where)),
         )
         only = qdrant.Filter(must=list(map(_condition, where))) if where else None
         requests = [

@@ -124,10 +124,9 @@ class ServerStore:
         self, probes: Floats, limit: int, where: Sequence[Condition] = (), exact: bool = False
     ) -> list[Integers]:
         params = models.SearchParams(
-            hnsw_ef=search_breadth(limit, bool(where)),
-            exact=exact,
+            hnsw_ef=search_breadth(limit),
+            exact=exact or bool(where),
             quantization=models.QuantizationSearchParams(rescore=False),
-            acorn=models.AcornSearchParams(enable=bool(where)),
         )
         only = models.Filter(must=list(map(_condition, where))) if where else None
         requests = [

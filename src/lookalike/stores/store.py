@@ -11,14 +11,13 @@ from lookalike.stores.payloads import Condition, IndexKind, Payload
 # search looks. This one loses under 1%.
 HNSW_M = 32
 HNSW_EF_CONSTRUCT = 256
-# Up to this size a scan is exact and about as quick as the graph, which need not be built. Qdrant
-# also scans whatever a filter has cut down to it.
+# Up to this size a scan is exact and about as quick as the graph, which need not be built.
 GRAPH_FROM_KILOBYTES = 20_000
 
 
-def search_breadth(limit: int, filtered: bool) -> int:
-    """HNSW's `ef` for a search of `limit` points."""
-    return max(256, limit) * (2 if filtered else 1)
+def search_breadth(limit: int) -> int:
+    """HNSW's `ef` for a search of `limit` points. Among a million, 300 loses 2.5% of the hits."""
+    return 1200 + limit
 
 
 def chunks(
@@ -47,6 +46,10 @@ class Store(Protocol):
     def nearest(
         self, probes: Floats, limit: int, where: Sequence[Condition] = (), exact: bool = False
     ) -> list[Integers]:
-        """The ids of each probe's `limit` highest dot products. `exact` scans every point."""
+        """The ids of each probe's `limit` highest dot products.
+
+        `exact` scans every point, and a filter every point that passes. Under a filter the graph
+        loses a tenth of the neighbours and more, and is no quicker.
+        """
 
     def close(self) -> None: ...
