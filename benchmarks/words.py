@@ -3,8 +3,13 @@
 The gallery is every image of `motifs`, and every fifth of the others.
 """
 
+import csv
+from pathlib import Path
+from statistics import mode
+
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from transformers import SiglipTextModel
 
 from benchmarks.common import BUILD, brandmarks, indexed_brandmarks, query_sets, report
@@ -14,7 +19,8 @@ from lookalike.encoders.catalogue import SIGLIP
 from lookalike.encoders.hub import fetch_tokenizer
 from lookalike.evaluation.metrics import average_precision, worst_ranks
 from lookalike.search.gallery import Gallery
-from lookalike.search.words import embed_words
+from lookalike.search.scoring import score
+from lookalike.search.words import WORDS_SCORING, embed_words
 
 PHRASINGS = "{}", "a {}", "an icon of a {}", "a logo with a {}", "This is a photo of {}."
 
@@ -34,8 +40,6 @@ def peer_images(ids: list[str]) -> np.ndarray:
 
 @torch.inference_mode()
 def peer_texts(texts: list[str]) -> np.ndarray:
-    from tokenizers import Tokenizer
-
     tokenizer = Tokenizer.from_file(str(fetch_tokenizer(SIGLIP)))
     tokenizer.enable_padding(pad_id=1, length=64)
     tokens = torch.tensor([tokenizer.encode(text).ids for text in texts])
@@ -44,10 +48,17 @@ def peer_texts(texts: list[str]) -> np.ndarray:
 
 
 def subjects(ids: list[str]) -> dict[str, list[int]]:
-    found = {}
+    """Each motif's images, under the name that most of their authors gave them."""
+    with (Path(__file__).parent / "brandmarks/dev.csv").open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    groups = {}
     for label in query_sets()[1].labels:
-        found.setdefault(label.group.replace("-", " "), []).append(ids.index(label.id))
-    return found
+        groups.setdefault(label.group, []).append(ids.index(label.id))
+
+    def name(group: str) -> str:
+        return mode(row["icon"].partition(":")[2] for row in rows if row["group"] == group)
+
+    return {name(group).replace("-", " "): images for group, images in groups.items()}
 
 
 def mean_ap(scores: np.ndarray, relevant: dict[str, list[int]]) -> float:
@@ -61,11 +72,12 @@ def main() -> None:
     theirs, relevant = peer_images(ids), subjects(ids)
     with open_collection(home=indexed_brandmarks("marks")) as searcher:
         version, settings = searcher.version, searcher.collection.settings
-        ours = version.gallery.take(np.array([version.locate(id)[1] for id in ids]))
+        images = [version.locate(id)[1] for id in ids]
         for phrasing in PHRASINGS:
             texts = list(map(phrasing.format, relevant))
             asked = Gallery.of([embed_words(text, version, settings) for text in texts])
-            scores = asked.best_pairs(ours), peer_texts(texts) @ theirs.T
+            ours = score(asked, [None] * len(asked), version.gallery, WORDS_SCORING)
+            scores = ours[:, images], peer_texts(texts) @ theirs.T
             rows.append((phrasing.format("anchor"), *(mean_ap(each, relevant) for each in scores)))
     report(
         (f"mAP of {len(relevant)} subjects in {len(ids):,} images", "Lookalike", "SigLIP"), *rows

@@ -19,6 +19,9 @@ from lookalike.settings import Settings
 # The tower was trained on this many tokens, padded with the end token, and reads the last.
 TOKENS = 64
 _END = "</s>"
+# Bare words lead to photographs, and marks are drawings.
+_PHRASINGS = "{}", "{} icon", "{} emoji"
+_EMPTY_PHRASES = "", "a logo", "an icon", "a picture", "a thing"
 
 
 class TextEncoder:
@@ -27,14 +30,19 @@ class TextEncoder:
         self._tokenizer.enable_padding(pad_id=self._tokenizer.token_to_id(_END), length=TOKENS)
         self._request = compile_model(converted_text(weights, settings), settings)
         self._turn = threading.Lock()
+        self._common = self._mean(_EMPTY_PHRASES)
 
-    def __call__(self, texts: Sequence[str]) -> Floats:
-        """Return one unit vector for each text."""
+    def __call__(self, words: str) -> Floats:
+        """One row: what sets these words apart from those that describe nothing."""
+        return self._mean([phrasing.format(words) for phrasing in _PHRASINGS]) - self._common
+
+    def _mean(self, texts: Sequence[str]) -> Floats:
         tokens = [self._tokenizer.encode(text).ids for text in texts]
         if any(len(each) > TOKENS for each in tokens):
             raise InvalidInputError("The text is too long. Describe the mark in a dozen words.")
         with self._turn:
-            return unit(self._request.infer(np.array(tokens))[0])
+            features = self._request.infer(np.array(tokens))[0]
+        return np.mean(unit(features), axis=0, keepdims=True)
 
 
 @functools.lru_cache(maxsize=2)

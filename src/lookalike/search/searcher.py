@@ -33,6 +33,7 @@ from lookalike.search.criteria import Criteria
 from lookalike.search.embedder import Embedded, Embedder
 from lookalike.search.retrieve import Retrieval
 from lookalike.search.scoring import best_pair
+from lookalike.search.words import WORDS_SCORING
 from lookalike.settings import Settings
 from lookalike.stores.address import open_store
 from lookalike.watching.ledger import Ledger
@@ -183,9 +184,9 @@ class Searcher:
         self, query: Query, embedded: Embedded, k: int, criteria: Criteria, fold: bool
     ) -> SearchResult:
         version, (mine, own), least = self.version, embedded, criteria.scope.min_score
-        scoring = version.encoder.record.scoring
+        scoring = WORDS_SCORING if isinstance(query, Text) else version.encoder.record.scoring
         # The neighbours of a crop or a part would bring back what it leaves out.
-        if least is not None or isinstance(query, Crop | Part | Text):
+        if least is not None or isinstance(query, Crop | Part):
             scoring = scoring.model_copy(update={"neighbours": 0})
         where, exact = criteria.filter.conditions, isinstance(query, Text)
         retrieval = Retrieval(version, self._store, mine.vectors, own, scoring, where, exact)

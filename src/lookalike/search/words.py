@@ -2,10 +2,13 @@
 
 from lookalike.arrays import Floats
 from lookalike.collections.version import Version
-from lookalike.encoders.record import Siglip
+from lookalike.encoders.record import Scoring, Siglip
 from lookalike.errors import InvalidInputError
 from lookalike.limits import MAX_TEXT_LENGTH
 from lookalike.settings import Settings
+
+# Words score lower than images do, so their neighbours need a lower power to count.
+WORDS_SCORING = Scoring(neighbours=3, power=2)
 
 
 def embed_words(words: str, version: Version, settings: Settings) -> Floats:
@@ -17,5 +20,5 @@ def embed_words(words: str, version: Version, settings: Settings) -> Floats:
     from lookalike.encoders.text import text_encoder  # Other searches should not wait for it.
 
     text = words.encode(errors="replace").decode()
-    features = text_encoder(record.network.weights, settings)([text])
+    features = text_encoder(record.network.weights, settings)(text)
     return version.projection.direction(features, version.gallery.vectors.shape[1])
