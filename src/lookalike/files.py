@@ -1,6 +1,7 @@
 """Writing files so that a reader, or a crash, never sees half of one."""
 
 import os
+import shutil
 import sqlite3
 import uuid
 from collections.abc import Iterator
@@ -36,6 +37,15 @@ def storing(folder: Path) -> Iterator[None]:
         raise UnavailableError(
             f"Cannot write to {folder} ({cause}). What was published is unharmed."
         ) from error
+
+
+def require_room(folder: Path, needed: float) -> None:
+    """For writes through a memory map, where a full disk would kill the process without a word."""
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise UnavailableError(
+            f"Cannot write to {folder}: the disk has {free / 1e6:,.0f} MB free, and Qdrant needs "
+            f"{needed / 1e6:,.0f}. What was published is unharmed."
+        )
 
 
 def sync(path: Path) -> None:

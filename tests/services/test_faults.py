@@ -53,11 +53,12 @@ def test_a_disk_that_takes_no_more(filled, size):
     assert [path.name for path in Collection(filled).folder.glob("versions/*")] == ["v1"]
 
 
-def test_qdrant_is_not_started_on_a_disk_that_it_would_fill(filled, monkeypatch):
-    nearly_full = shutil.disk_usage(filled.home)._replace(free=10**6)
+@pytest.mark.parametrize("megabytes", [0, 30])
+def test_qdrant_is_not_started_on_a_disk_that_it_would_fill(filled, monkeypatch, megabytes):
+    nearly_full = shutil.disk_usage(filled.home)._replace(free=megabytes * 10**6)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
-    with pytest.raises(UnavailableError, match="has 1 MB free"):
-        index([], filled, rebuild=True)
+    with pytest.raises(UnavailableError, match=f"has {megabytes} MB free"):
+        index([], filled, rebuild=megabytes > 0)
 
 
 def flip(path):

@@ -41,7 +41,9 @@ def served(settings, **changes):
 
 
 def until(condition):
+    deadline = time.monotonic() + 60
     while not condition():
+        assert time.monotonic() < deadline
         time.sleep(0.01)
 
 
@@ -50,10 +52,10 @@ def held(monkeypatch, owner, name):
     """Make a method wait until the block ends. Yields the calls that have reached it."""
     release, calls, original = threading.Event(), [], getattr(owner, name)
 
-    def waiting(*arguments):
+    def waiting(*arguments, **options):
         calls.append(arguments)
         release.wait()
-        return original(*arguments)
+        return original(*arguments, **options)
 
     monkeypatch.setattr(owner, name, waiting)
     try:

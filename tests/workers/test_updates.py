@@ -167,7 +167,7 @@ def test_a_moved_source_is_pruned_and_a_copy_takes_nothing_over(filled, register
 def test_a_damaged_version_can_be_rolled_back(filled):
     collection = Collection(filled)
     manage.remove_items(collection, ["twin.png"])
-    (collection.live_folder() / "vectors.f16").write_bytes(b"cut")
+    (collection.live_folder() / "items.sqlite").write_bytes(b"cut")
     assert not manage.roll_back(collection).compared
     assert len(items(filled)) == 81
 

@@ -1,6 +1,5 @@
 """Putting a new version's vectors into a store."""
 
-import errno
 import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
@@ -8,7 +7,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from lookalike.arrays import Floats
+from lookalike.collections.seal import sealed_bytes
 from lookalike.collections.version import Version
+from lookalike.files import require_room
 from lookalike.settings import Settings
 from lookalike.stores.address import EDGE_FOLDER, ServerAddress
 from lookalike.stores.edge import EdgeStore
@@ -68,10 +69,12 @@ class Points:
     def _to_edge(self, vectors: Floats, first_new: int, terms: Terms) -> None:
         folder = self._folder / EDGE_FOLDER
         if first_new and self._live:
+            require_room(self._folder, sealed_bytes(self._live.folder))
             # A reader that opens the live shard makes such a folder for a moment.
             passing = shutil.ignore_patterns(".atomicwrite*")
             shutil.copytree(self._live.folder / EDGE_FOLDER, folder, ignore=passing)
-        self._require_room(vectors, len(terms.indexes))
+        points = len(vectors) * (_BYTES_PER_POINT + len(terms.indexes) * _BYTES_PER_TERM)
+        require_room(self._folder, _BYTES_PER_VECTOR_BYTE * vectors.nbytes + points + _SPARE_BYTES)
         store = EdgeStore.open(folder) if first_new else EdgeStore.create(folder, vectors.shape[1])
         with closing(store):
             store.index(terms.indexes)
@@ -79,16 +82,6 @@ class Points:
             store.add(first_new, vectors[first_new:], terms.new)
             store.finish()
         EdgeStore.open(folder).close()  # The first opening still writes: it replays the journals.
-
-    def _require_room(self, vectors: Floats, indexes: int) -> None:
-        """Edge writes through memory maps, where a full disk kills the process without a word."""
-        points = len(vectors) * (_BYTES_PER_POINT + indexes * _BYTES_PER_TERM)
-        needed = _BYTES_PER_VECTOR_BYTE * vectors.nbytes + points + _SPARE_BYTES
-        if (free := shutil.disk_usage(self._folder).free) < needed:
-            raise OSError(
-                errno.ENOSPC,
-                f"the disk has {free / 1e6:,.0f} MB free, and Qdrant needs {needed / 1e6:,.0f}",
-            )
 
     def _to_server(self, url: str, vectors: Floats, first_new: int, terms: Terms) -> None:
         settings = self._settings

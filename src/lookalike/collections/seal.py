@@ -24,6 +24,10 @@ def seal(folder: Path) -> None:
     write_record(_Seal(files=files), folder / _FILE)
 
 
+def sealed_bytes(folder: Path) -> int:
+    return sum(size for size, _ in read_record(_Seal, folder / _FILE).files.values())
+
+
 def damaged_files(folder: Path, quick: bool) -> list[str]:
     damaged, read = [], 0
     files = read_record(_Seal, folder / _FILE).files

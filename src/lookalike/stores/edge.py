@@ -14,6 +14,7 @@ import qdrant_edge as qdrant
 
 from lookalike.arrays import Floats, Integers
 from lookalike.errors import DamagedError
+from lookalike.files import require_room
 from lookalike.stores.payloads import (
     AnyOf,
     Condition,
@@ -32,6 +33,8 @@ from lookalike.stores.store import (
 )
 
 _POINTS_PER_CALL = 2048
+# Even to read a shard, Edge writes its settings again.
+_BYTES_TO_OPEN = 2 * 10**6
 
 
 class EdgeStore:
@@ -64,6 +67,7 @@ class EdgeStore:
 
     @classmethod
     def open(cls, folder: Path) -> "EdgeStore":
+        require_room(folder.parent, _BYTES_TO_OPEN)
         try:
             return cls(qdrant.EdgeShard.load(str(folder)))
         except Exception as error:  # Edge raises nothing narrower.

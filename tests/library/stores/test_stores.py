@@ -103,9 +103,9 @@ def test_processes_share_a_finished_folder_and_leave_its_data_alone(tmp_path):
     build(tmp_path / "store")
     before = data()
     program = (
-        "import sys, numpy; from lookalike.stores.edge import EdgeStore\n"
+        "import sys, pathlib, numpy; from lookalike.stores.edge import EdgeStore\n"
         "for _ in range(10):\n"
-        "    store = EdgeStore.open(sys.argv[1])\n"
+        "    store = EdgeStore.open(pathlib.Path(sys.argv[1]))\n"
         "    assert len(store.nearest(numpy.ones((1, 32)), 5)[0]) == 5\n"
         "    store.close()"
     )
