@@ -1,5 +1,6 @@
 """What the benchmarks share: the data, the programs under test, and the report."""
 
+import io
 import json
 import os
 import platform
@@ -10,10 +11,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import openvino as ov
 import psutil
+from PIL import Image
 
 from lookalike import read_labels
 from lookalike.arrays import Floats
@@ -35,6 +38,13 @@ def brandmarks(extra: int = 0) -> Path:
 
 def query_sets() -> list[QuerySet]:
     return [read_labels(brandmarks() / f"{name}.csv") for name in ("redrawn", "motifs")]
+
+
+def unseen(file: Path) -> bytes:
+    """Save an image again. Its own bytes would be recognised, and not be encoded at all."""
+    saved = io.BytesIO()
+    Image.open(file).save(saved, "JPEG", quality=85)
+    return saved.getvalue()
 
 
 def run_lookalike(home: Path, *arguments: object) -> tuple[list[dict], float]:
@@ -80,15 +90,20 @@ class PeakMemory(threading.Thread):
         self.ended.set()
 
 
+class Serving(NamedTuple):
+    address: str
+    page: str
+    pid: int
+
+
 @contextmanager
-def server(home: Path) -> Iterator[tuple[str, int]]:
-    """Run `lookalike serve`, and yield its address and process id."""
+def server(home: Path) -> Iterator[Serving]:
     env = os.environ | {"LOOKALIKE_HOME": str(home)}
     command = [*LOOKALIKE, "serve", "--port=0"]
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as process:
         try:
-            line = next(line for line in process.stderr if '"serving"' in line)
-            yield json.loads(line)["address"], process.pid
+            event = json.loads(next(line for line in process.stderr if '"serving"' in line))
+            yield Serving(event["address"], event["page"].rstrip("/"), process.pid)
         finally:
             process.terminate()
 

@@ -40,7 +40,7 @@ def main(scratch: Path) -> None:
     (scratch / "new").mkdir()
     for file in files[:20]:
         (scratch / "new" / file.name).write_bytes(file.read_bytes() + b"new")
-    with server(home) as (address, _), ThreadPoolExecutor(CLIENTS) as pool:
+    with server(home) as (address, *_), ThreadPoolExecutor(CLIENTS) as pool:
         until = time.monotonic() + SECONDS
         clients = [pool.submit(ask, address, seed, files, until) for seed in range(CLIENTS)]
         time.sleep(5)

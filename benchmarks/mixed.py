@@ -28,7 +28,6 @@ from lookalike.search.scoring import score
 from lookalike.settings import Settings
 
 K = 100
-IMAGES = ITEMS * 3 // 4
 
 
 class MixedShards:
@@ -55,28 +54,30 @@ class MixedShards:
             yield Features(digests, np.diff(own), views[rows], centre + mixed / 1.4)
 
 
-def home_of_register(encoder: str) -> Path:
-    return BUILD / f"{encoder}-923343"
+def home_of_register(encoder: str, items: int = ITEMS) -> Path:
+    return BUILD / f"{encoder}-{items}"
 
 
-def build(encoder: str, metadata: bool) -> float:
+def build(encoder: str, metadata: bool, items: int = ITEMS) -> float:
     """Returns the seconds that building the version took."""
-    home = home_of_register(encoder)
+    home, images = home_of_register(encoder, items), items * 3 // 4
     shutil.rmtree(home, ignore_errors=True)
     shutil.copytree(indexed_brandmarks(encoder), home)
     real = Collection(Settings.load(home=home)).info().items
-    digests = hashes("first", IMAGES - real)
-    copied = np.random.default_rng(0).integers(len(digests), size=ITEMS - IMAGES)
-    copied[:20_000] %= 20  # Some marks are registered a thousand times.
-    return add(encoder, "mixed", digests + [digests[n] for n in copied], metadata)
+    digests = hashes("first", images - real)
+    copied = np.random.default_rng(0).integers(len(digests), size=items - images)
+    copied[: items // 46] %= 20  # Among 923,343, some marks are registered a thousand times.
+    return add(home, encoder, "mixed", digests + [digests[n] for n in copied], metadata)
 
 
 def hashes(name: str, count: int) -> list[bytes]:
     return [hashlib.sha256(f"{name}{number}".encode()).digest() for number in range(count)]
 
 
-def add(encoder: str, folder: str, digests: list[bytes], metadata: bool = False) -> float:
-    collection = Collection(Settings.load(home=home_of_register(encoder)))
+def add(
+    home: Path, encoder: str, folder: str, digests: list[bytes], metadata: bool = False
+) -> float:
+    collection = Collection(Settings.load(home=home))
     live = collection.live()
     before = Contents.of(live)
     new = {f"{folder}/{n}": Entry(f"{folder}/{n}", d, "", "") for n, d in enumerate(digests)}

@@ -29,7 +29,7 @@ def searches() -> None:
     version, ids, rows = Collection(Settings.load(home=HOME)).live(), mixed.query_ids(100), []
     exact, image_of = mixed.exact_scores(version, ids), dict(version.items.images())
     records = {id: record.cells for id, record in version.items.register().records.items()}
-    with server(HOME) as (address, _), Client(address) as client:
+    with server(HOME) as (address, *_), Client(address) as client:
         for where, passes in FILTERS.items():
             kept = [image_of[id] for id, cells in records.items() if passes(cells)]
             speed, results = rate(
@@ -53,7 +53,7 @@ def watching(portfolio: Path) -> None:
         shutil.copy(file, portfolio)
     command = "watch", portfolio
     _, first = run_lookalike(HOME, *command, "--from-now")
-    mixed.add("marks", name := uuid.uuid4().hex, mixed.hashes(name, 10_000))
+    mixed.add(HOME, "marks", name := uuid.uuid4().hex, mixed.hashes(name, 10_000))
     alerts, second = run_lookalike(HOME, *command)
     run_lookalike(HOME, "collections", "rollback")
     report(

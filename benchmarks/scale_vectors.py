@@ -71,7 +71,7 @@ def main(encoder: str) -> None:
         print(*rows[0], file=sys.stderr)
     version, ids = Collection(Settings.load(home=home)).live(), mixed.query_ids(TIMED)
     labelled = sorted(query_sets()[0].labels, key=lambda label: label.group)
-    with server(home) as (address, pid), Client(address) as client:
+    with server(home) as (address, _, pid), Client(address) as client:
         deep, results = rate(lambda id: client.search(ItemId(id), K), ids)
         default, _ = rate(lambda id: client.search(ItemId(id)), ids)
         start = time.perf_counter()

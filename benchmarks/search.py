@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 
 from benchmarks.common import (
     brandmarks,
@@ -22,6 +21,7 @@ from benchmarks.common import (
     report,
     run_lookalike,
     server,
+    unseen,
 )
 from benchmarks.peer import Peer, fastest_setup
 from lookalike import Client
@@ -30,17 +30,10 @@ QUERIES = 200
 ROUNDS = 10
 
 
-def unseen(file: Path) -> bytes:
-    """Save an image again. Its own bytes would be recognised, and not be encoded at all."""
-    saved = io.BytesIO()
-    Image.open(file).save(saved, "JPEG", quality=85)
-    return saved.getvalue()
-
-
 def query_milliseconds(home: Path, peer: Peer, gallery: torch.Tensor, files: list[Path]) -> list:
     """The mean time of one query, Lookalike's and the peer's, taken in turns."""
     images = [unseen(file) for file in random.Random(0).sample(files, QUERIES)]
-    with server(home) as (address, _), Client(address) as client:
+    with server(home) as (address, *_), Client(address) as client:
         searches = client.search, lambda i: (gallery @ peer.embed([io.BytesIO(i)])[0]).topk(10)
         times = [[], []]
         for turn in range(ROUNDS):

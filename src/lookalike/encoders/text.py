@@ -42,7 +42,7 @@ class TextEncoder:
             raise InvalidInputError("The text is too long. Describe the mark in a dozen words.")
         with self._turn:
             features = self._request.infer(np.array(tokens))[0]
-        return np.mean(unit(features), axis=0, keepdims=True)
+        return np.asarray(unit(features).mean(axis=0, keepdims=True))
 
 
 @functools.lru_cache(maxsize=2)

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from lookalike.arrays import Floats, Integers
 from lookalike.encoders.networks.instance import InstanceNetwork
 from lookalike.errors import DivergedError
 from lookalike.training.augment.dice import THROWS, Dice
@@ -24,6 +25,7 @@ from lookalike.training.softmax import softmax
 _AUGMENTATIONS = {"photos": augment_photos, "marks": augment_marks}
 # Keys that keep the random streams apart.
 _ORDER, _DICE, _NOISE = 1, 2, 3
+_ENCODED_AT_A_TIME = 256
 
 
 class Trainer:
@@ -94,6 +96,21 @@ class Trainer:
         self.steps_done += 1
         return value
 
+    @torch.inference_mode()
+    def encode(self, rows: Integers) -> Floats:
+        """What the encoder would make of some rows of the file of canvases."""
+        canvases, side = Canvases(self.canvases.pixels, rows), self.recipe.preparation.side
+        parts = []
+        for start in range(0, len(canvases), _ENCODED_AT_A_TIME):
+            stored = torch.from_numpy(canvases[start : start + _ENCODED_AT_A_TIME]).to(self.device)
+            images = nn.functional.adaptive_avg_pool2d(stored.permute(0, 3, 1, 2).float(), side)
+            with self._autocast():
+                parts.append(self.network.eval()(images.permute(0, 2, 3, 1)).float().cpu())
+        return torch.cat(parts).numpy()
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, self.half, enabled=self.half is not None)
+
     def _distributed(self, network: nn.Module) -> nn.Module:
         if self.ranks.size == 1:
             return network
@@ -128,7 +145,7 @@ class Trainer:
             for module in self.network.modules():
                 if isinstance(module, nn.modules.batchnorm._BatchNorm):
                     module.eval()
-        with torch.autocast(self.device.type, self.half, enabled=self.half is not None):
+        with self._autocast():
             features: Tensor = self._model(images.permute(0, 2, 3, 1).contiguous())
         return features
 

@@ -15,7 +15,7 @@ from lookalike import errors
 from lookalike.collections.items import Entry
 from lookalike.datasets.read import refuse_packed_data_set, reserved_for_testing
 from lookalike.encoders.encoder import Encoder
-from lookalike.encoders.networks.backbone import find_pretrained
+from lookalike.encoders.record import HubWeights
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import QuerySet, Split
 from lookalike.settings import Settings
@@ -26,10 +26,10 @@ from lookalike_workers.cluster import ray_instance
 from lookalike_workers.indexing.plan import labelled
 from lookalike_workers.indexing.survey import survey
 from lookalike_workers.progress import Progress, unwatched
+from lookalike_workers.training.assignment import Assignment
 from lookalike_workers.training.dataset import Decoded, decode_all
 from lookalike_workers.training.folder import Epoch, Existing, RunFolder
 from lookalike_workers.training.launch import launch, place
-from lookalike_workers.training.worker import Assignment
 
 _log = logging.getLogger(__name__)
 # Training images that the labelled ones are ranked among after each epoch.
@@ -100,7 +100,7 @@ def train_on(
     reserved = {entry.digest for entry in entries if entry.held_out}
     reserved |= {entry.digest for label, entry in measured if label.split is not Split.TRAIN}
     training = {entry.digest: entry.location for entry in entries if entry.digest not in reserved}
-    start = find_pretrained(recipe.architecture.backbone).weights if recipe.pretrained else None
+    start = _pretrained(recipe.architecture.backbone) if recipe.pretrained else None
 
     with ray_instance(settings), folder.claim(recipe, training, existing):
         placement = place(workers)
@@ -127,6 +127,12 @@ def train_on(
     return TrainReport(
         Encoder.load(folder.path), len(images), len(rows), folder.history(), tuple(failed)
     )
+
+
+def _pretrained(backbone: str) -> HubWeights:
+    from lookalike.encoders.networks.backbone import find_pretrained  # timm is slow to import.
+
+    return find_pretrained(backbone).weights
 
 
 def _validation(

@@ -16,7 +16,7 @@ from ray.train.v2.api.exceptions import TrainingFailedError
 
 from lookalike.errors import InvalidInputError, UnavailableError
 from lookalike_workers.cluster import cores_by_node, last_line
-from lookalike_workers.training.worker import Assignment, work
+from lookalike_workers.training.assignment import Assignment, carry_out
 
 _RESTARTS = 5
 _RESIZE_SECONDS = 10
@@ -60,7 +60,7 @@ def launch(assignment: Assignment, placement: Placement, poll: Callable[[], None
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
     elastic = placement.workers > 1 and len(cores_by_node()) > 1
     trainer = DataParallelTrainer(
-        work,
+        carry_out,
         train_loop_config={"assignment": assignment},
         backend_config=_OwnProcessGroup(),
         scaling_config=ScalingConfig(

@@ -30,9 +30,7 @@ class Monitor:
         self._board.add_scalar("loss", loss, step)
         epoch, into = divmod(step, self._trainer.steps_per_epoch)
         if into == 0:
-            maps = (
-                self._validation.mean_average_precisions(self._trainer) if self._validation else {}
-            )
+            maps = self._measure()
             for name, value in maps.items():
                 self._board.add_scalar(f"mAP/{name}", value, step)
             self._folder.add_epoch(Epoch(epoch, statistics.fmean(self._losses), maps))
@@ -47,3 +45,9 @@ class Monitor:
     def close(self) -> None:
         if self._board is not None:
             self._board.close()
+
+    def _measure(self) -> dict[str, float]:
+        if not self._validation:
+            return {}
+        features = self._trainer.encode(self._validation.rows)
+        return self._validation.mean_average_precisions(features, self._trainer.recipe)

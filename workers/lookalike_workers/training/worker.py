@@ -7,7 +7,6 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
@@ -18,17 +17,14 @@ import safetensors.torch
 import torch
 import torch.distributed as dist
 
-from lookalike.arrays import Integers
 from lookalike.encoders.encoder import WEIGHTS_FILE, Encoder
 from lookalike.encoders.hub import fetch
-from lookalike.encoders.record import HubWeights
 from lookalike.errors import LookalikeError
 from lookalike.files import replacing
 from lookalike.training.canvases import Canvases
 from lookalike.training.checkpoints import restore_checkpoint, save_checkpoint, weights_of
-from lookalike.training.recipe import Recipe
 from lookalike.training.trainer import Trainer
-from lookalike.training.validation import Validation
+from lookalike_workers.training.assignment import Assignment
 from lookalike_workers.training.folder import RunFolder
 from lookalike_workers.training.monitor import Monitor
 
@@ -37,19 +33,7 @@ _CHECKPOINT_SPACING = 50
 _FIRST_CHECKPOINT_SECONDS = 2
 
 
-@dataclass(frozen=True, eq=False)
-class Assignment:
-    recipe: Recipe
-    folder: RunFolder
-    canvases: Path
-    rows: Integers
-    start: HubWeights | None
-    validation: Validation | None
-    threads: int
-
-
-def work(config: dict[str, Assignment]) -> None:
-    task = config["assignment"]
+def work(task: Assignment) -> None:
     torch.set_num_threads(task.threads)
     device = ray.train.torch.get_device()
     with _process_group(task.folder, device):

@@ -1,0 +1,32 @@
+"""What the driver hands to the ranks.
+
+The driver and Ray Train's controller load this too. It imports no torch, which spares each seconds.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from lookalike.arrays import Integers
+from lookalike.encoders.record import HubWeights
+from lookalike.training.recipe import Recipe
+from lookalike.training.validation import Validation
+from lookalike_workers.training.folder import RunFolder
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """Instance i is row `rows[i]` of the file `canvases`."""
+
+    recipe: Recipe
+    folder: RunFolder
+    canvases: Path
+    rows: Integers
+    start: HubWeights | None
+    validation: Validation | None
+    threads: int
+
+
+def carry_out(config: dict[str, Assignment]) -> None:
+    from lookalike_workers.training.worker import work
+
+    work(config["assignment"])
