@@ -6,9 +6,16 @@ import numpy as np
 import torch
 import torch.distributed as dist
 
+from lookalike.arrays import unit
 from lookalike.training.canvases import Canvases
 from lookalike.training.recipe import find_recipe
 from lookalike.training.trainer import Trainer
+
+LOSSES = {
+    "nce": {},
+    "softmax": {"loss": "softmax"},
+    "taught": {"taught": 8, "imitation": 5, "views": True},
+}
 
 
 def trainer(**changes):
@@ -21,13 +28,15 @@ def trainer(**changes):
     side = recipe.stored.side
     blocks = np.random.default_rng(0).integers(0, 256, (23, 4, 4, 3), np.uint8)
     pixels = blocks.repeat(side // 4, axis=1).repeat(side // 4, axis=2)
-    return Trainer(
-        recipe, Canvases(pixels, np.arange(23)), torch.device("cpu"), mixed_precision=False
-    )
+    lessons = None
+    if width := recipe.architecture.taught:
+        lessons = unit(np.random.default_rng(1).standard_normal((23, width), np.float32))
+    canvases, cpu = Canvases(pixels, np.arange(23)), torch.device("cpu")
+    return Trainer(recipe, canvases, cpu, lessons=lessons, mixed_precision=False)
 
 
 def trace(loss):
-    own, losses, gradients = trainer(loss=loss), [], []
+    own, losses, gradients = trainer(**LOSSES[loss]), [], []
     for _ in range(4):
         losses.append(own.step())
         gradients.append(torch.cat([p.grad.flatten() for p in own.network.parameters()]))
@@ -44,5 +53,5 @@ if __name__ == "__main__":
     dist.init_process_group(
         "gloo", store=dist.FileStore(f"{folder}/meeting", size), rank=rank, world_size=size
     )
-    torch.save({loss: trace(loss) for loss in ("nce", "softmax")}, f"{folder}/{rank}.pt")
+    torch.save({loss: trace(loss) for loss in LOSSES}, f"{folder}/{rank}.pt")
     dist.destroy_process_group()

@@ -7,14 +7,9 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, unit
 from lookalike.encoders.record import Whitening
-
-
-def unit(vectors: Floats) -> Floats:
-    """Scale the last axis to length 1. A zero vector stays zero."""
-    lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return vectors / np.maximum(lengths, 1e-30)
+from lookalike.whitening import whitening_basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,18 +19,21 @@ class Projection:
     Without whitening it has no arrays, and only normalises.
     """
 
-    arrays: dict[str, Floats]
+    arrays: dict[str, np.ndarray]
 
     @classmethod
     def fit(cls, features: Floats, whitening: Whitening | None) -> "Projection":
         if whitening is None:
             return cls({})
-        weights = np.array(whitening.blocks, np.float32)[:, None]
-        blocks = features.reshape(len(features), len(weights), -1)
+        count, width = len(whitening.blocks), features.shape[1]
         # One view more than there are, so that the only image of a collection is not centred away.
-        centres = blocks.sum(axis=0, dtype=np.float32) / (len(features) + 1)
-        basis = _whitening_basis(_balanced(features, centres, weights), whitening)
-        return cls({"centres": centres, "weights": weights, "basis": np.ascontiguousarray(basis)})
+        balance = {
+            "centre": features.sum(axis=0, dtype=np.float32) / (len(features) + 1),
+            "cuts": np.array(whitening.cuts or np.arange(1, count) * (width // count), np.int64),
+            "weights": np.array(whitening.blocks, np.float32),
+        }
+        basis = whitening_basis(_balanced(features, balance), whitening)
+        return cls(balance | {"basis": np.ascontiguousarray(basis)})
 
     @classmethod
     def load(cls, path: Path) -> "Projection":
@@ -52,8 +50,7 @@ class Projection:
     def __call__(self, features: Floats) -> Floats:
         if not self.arrays:
             return unit(features.astype(np.float32))
-        balanced = _balanced(features, self.arrays["centres"], self.arrays["weights"])
-        return unit(balanced @ self.arrays["basis"])
+        return unit(_balanced(features, self.arrays) @ self.arrays["basis"])
 
     def direction(self, leading: Floats, width: int) -> Floats:
         """Project a direction that is given in the first block of the features alone."""
@@ -62,28 +59,9 @@ class Projection:
         return unit(leading @ self.arrays["basis"][: leading.shape[1]])
 
 
-def _balanced(features: Floats, centres: Floats, weights: Floats) -> Floats:
-    blocks = unit(features.reshape(len(features), *centres.shape) - centres) * weights
-    return blocks.reshape(len(features), -1)
-
-
-def _whitening_basis(rows: Floats, whitening: Whitening) -> Floats:
-    count, width = rows.shape
-    # Plain whitening puts a few images equally far apart. This floor under the variances is as
-    # large as the noise in their estimates, and fades as the collection grows.
-    floor = float(np.vdot(rows, rows)) / count**2 or 1.0
-
-    def gain(variances: Floats) -> Floats:
-        return (1 + np.maximum(variances, 0) / floor) ** -whitening.power
-
-    if count < 2 * whitening.dimension:
-        # Too few views to choose axes by: a query would lose whatever they happen to lack.
-        _, singular, axes = np.linalg.svd(rows, full_matrices=False)
-        shrunk: Floats = axes.T * (gain(singular**2 / count) - 1) @ axes
-        return np.eye(width, dtype=np.float32) + shrunk
-
-    from scipy.linalg import eigh  # Only fitting needs it, and a search should start quickly.
-
-    kept = (max(0, width - whitening.dimension), width - 1)
-    variances, axes = eigh(rows.T @ rows / count, subset_by_index=kept)
-    return np.asarray(axes * gain(variances))
+def _balanced(features: Floats, balance: dict[str, np.ndarray]) -> Floats:
+    centred: Floats = features - balance["centre"]
+    blocks = np.split(centred, balance["cuts"], axis=1)
+    for block, weight in zip(blocks, balance["weights"], strict=True):
+        block[:] = weight * unit(block)
+    return centred

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.decomposition import PCA
 
+from lookalike.arrays import unit
 from lookalike.encoders.record import Whitening
-from lookalike.projection import Projection, unit
+from lookalike.projection import Projection
 
 
 def features(count, width=24):
@@ -25,6 +26,31 @@ def test_a_few_images_are_not_pushed_equally_far_apart():
     vectors = Projection.fit(rows, Whitening(dimension=256, power=0.5))(rows)
     assert vectors[0] @ vectors[1] > 0.8
     assert (vectors[2:] @ vectors[0]).max() < 0.2
+
+
+def test_pairs_reveal_which_axes_are_only_style():
+    rng = np.random.default_rng(0)
+    subjects, styles = rng.normal(size=(2000, 24)).repeat(2, axis=0), rng.normal(size=(4000, 2))
+    rows = np.hstack([subjects, 3 * styles]).astype(np.float32)
+
+    def likeness_of_twins(partners):
+        vectors = Projection.fit(rows, Whitening(dimension=24, power=0.5, partners=partners))(rows)
+        return (vectors[::2] * vectors[1::2]).sum(axis=1).mean()
+
+    assert likeness_of_twins(0) < 0.93
+    assert likeness_of_twins(1) > 0.99
+
+
+def test_identical_views_can_be_fitted():
+    rows = features(1).repeat(40, axis=0)
+    vectors = Projection.fit(rows, Whitening(dimension=8, power=0.5, partners=4))(rows)
+    assert vectors @ vectors[0] == pytest.approx(1)
+
+
+def test_a_block_counts_by_its_weight_whatever_its_width_and_scale():
+    rows, whitening = features(30), Whitening(dimension=99, power=0, blocks=(3, 4), cuts=(5,))
+    vectors = Projection.fit(rows, whitening)(rows)
+    assert np.linalg.norm(vectors[:, :5], axis=1) == pytest.approx(0.6)
 
 
 def test_one_image_keeps_a_direction():

@@ -1,6 +1,8 @@
 import contextlib
+import hashlib
 import ipaddress
 
+import numpy as np
 import psutil
 import pytest
 
@@ -12,6 +14,7 @@ from lookalike_workers.indexing.job import index
 from lookalike_workers.papers import attention, patterns
 from lookalike_workers.progress import unwatched
 from lookalike_workers.training.job import train
+from lookalike_workers.training.lessons import write_lessons
 from tests import miniatures
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
@@ -126,3 +129,13 @@ def test_the_pooling_table_agrees_with_the_encoder(settings, tmp_path):
     with open_collection(home=settings.home) as searcher:
         served = searcher.evaluate(read_labels(tmp_path / "cub"), "split")
     assert f"{100 * served.scda_map_at_5:.2f}" == sweep.rows[10][5] == "100.00"
+
+
+def test_each_lesson_is_the_teachers_vector_of_its_own_view(settings, register, tmp_path):
+    names = "named/puma", "plain/nike", "red/puma", "plain/apple", "red/nike"
+    paths = (register / f"{name}.png" for name in names)
+    images = {hashlib.sha256(path.read_bytes()).digest(): str(path) for path in paths}
+    lessons = np.load(write_lessons(images, 16, tmp_path, settings, unwatched))
+    assert lessons.shape == (7, 16)  # The first image has three views, of which the figure is next.
+    nearest = (lessons @ lessons.T - 2 * np.eye(7)).argmax(axis=1)
+    assert nearest[[1, 3, 4, 6]].tolist() == [4, 6, 1, 3]

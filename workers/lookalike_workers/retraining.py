@@ -20,9 +20,11 @@ from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Protocol, QuerySet
 from lookalike.evaluation.trial import Trial
 from lookalike.settings import Settings
+from lookalike.sources.read import is_there
 from lookalike.training.recipe import Recipe
 from lookalike_workers.cluster import ray_instance
-from lookalike_workers.indexing.candidate import candidate, encode_missing, refuse_losses
+from lookalike_workers.indexing.candidate import candidate
+from lookalike_workers.indexing.encode import encode_missing, refuse_losses
 from lookalike_workers.indexing.plan import labelled
 from lookalike_workers.progress import Progress, unwatched
 from lookalike_workers.training.folder import RunFolder
@@ -76,6 +78,7 @@ def retrain(
             for query_set in labels:  # Bad labels should fail now, and not after the training.
                 Trial(Corpus.of_version(live), query_set, Protocol.DEFAULT)
             entries = list(live.items.entries().values())
+        refuse_losses([entry for entry in entries if not is_there(entry.location)])
         held = {entry.id for _, entry in labelled(labels, {e.id: e for e in entries})}
         entries = [
             entry._replace(held_out=True) if entry.id in held else entry for entry in entries

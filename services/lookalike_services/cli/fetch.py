@@ -18,12 +18,13 @@ def fetch(
     """Download and convert weights now, so that later commands work offline."""
     from lookalike.encoders import hub
     from lookalike.encoders.catalogue import DEFAULT, find_encoder
+    from lookalike.encoders.encoder import Encoder
     from lookalike.encoders.networks.backbone import find_pretrained
     from lookalike.encoders.record import Siglip
     from lookalike.encoders.runtimes.openvino import converted
     from lookalike.encoders.text import converted_text
     from lookalike.settings import Settings
-    from lookalike.training.recipe import find_recipe
+    from lookalike.training.recipe import TEACHER, find_recipe
 
     settings = Settings.load(config=config)
     for name in names or [DEFAULT]:
@@ -31,6 +32,10 @@ def fetch(
             converted(encoder := find_encoder(name), settings)
             if isinstance(encoder.record.network, Siglip):
                 converted_text(encoder.record.network.weights, settings)
-        elif (recipe := find_recipe(name.removeprefix("preset:"))).pretrained:
-            hub.fetch(find_pretrained(recipe.architecture.backbone).weights)
+        else:
+            recipe = find_recipe(name.removeprefix("preset:"))
+            if recipe.pretrained:
+                hub.fetch(find_pretrained(recipe.architecture.backbone).weights)
+            if recipe.architecture.taught:
+                converted(Encoder(TEACHER), settings)
         note(f"{name} is ready.")

@@ -35,7 +35,7 @@ Workers = Annotated[
     int | None,
     Option(metavar="N", help="Training workers.  [default: one a GPU, or else one a node]"),
 ]
-Preset = Annotated[str, Option(metavar="paper|marks|tiny", help="The recipe.")]
+Preset = Annotated[str, Option(metavar="paper|marks|distilled|tiny", help="The recipe.")]
 Ray = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Ray cluster.  [default: a private local one]")
 ]

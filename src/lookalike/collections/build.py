@@ -4,7 +4,6 @@ A small change appends to a copy of the live version's vectors and points. Image
 last item stay there with no copies, until enough has changed for a full build.
 """
 
-import heapq
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
@@ -14,7 +13,7 @@ import numpy as np
 
 from lookalike.collections import version as files
 from lookalike.collections.contents import Contents, now
-from lookalike.collections.items import write_items
+from lookalike.collections.items import fair_sample, write_items
 from lookalike.collections.points import Loader, Points, Terms, load_here
 from lookalike.collections.seal import seal
 from lookalike.collections.shards import Shards
@@ -167,16 +166,17 @@ def _outgrown(live: Version, images: Set[bytes]) -> bool:
 
 
 def _fit(encoder: Encoder, shards: Shards, digests: Set[bytes]) -> tuple[Projection, int]:
-    if encoder.record.whitening is None:
+    if (whitening := encoder.record.whitening) is None:
         return Projection({}), _ENOUGH_IMAGES
     if not digests:
         raise InvalidInputError(
             "Every image is held out, so none is left to fit the projection on."
         )
-    # The lowest hashes are a fair sample, whatever order the images came in.
-    sample = set(heapq.nsmallest(_ENOUGH_IMAGES, digests))
+    sample = set(fair_sample(digests, _ENOUGH_IMAGES))
     features = np.concatenate([shard.values for shard in shards.read(sample)])
-    return Projection.fit(features, encoder.record.whitening), len(sample)
+    if len(sample) < len(digests):  # Pairs help the images of the fit, at a cost to the others.
+        whitening = whitening.model_copy(update={"partners": 0})
+    return Projection.fit(features, whitening), len(sample)
 
 
 def _described_anew(

@@ -1,6 +1,7 @@
 """A version's items, in SQLite so that they can be fetched one at a time."""
 
 import functools
+import heapq
 import itertools
 import sqlite3
 import threading
@@ -183,3 +184,8 @@ def pack_path(path: str) -> bytes:
 
 def unpack_path(path: bytes) -> str:
     return path.decode("utf-8", "surrogatepass")
+
+
+def fair_sample(digests: Iterable[bytes], size: int) -> list[bytes]:
+    """The lowest hashes: the same whatever order the images came in, and nearly so as they grow."""
+    return heapq.nsmallest(size, digests)

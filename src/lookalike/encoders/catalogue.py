@@ -33,9 +33,9 @@ DINOV2 = HubWeights(
 
 MARKS = EncoderRecord(
     name="marks",
-    network=Siglip(weights=SIGLIP, middle_layer=9),
+    network=Siglip(weights=SIGLIP),
     preparation=Preparation(side=144, views=True, fit="pad", fill=0.94, saturation=0.25),
-    whitening=Whitening(dimension=256, power=0.5, blocks=(1.0, 0.5, 0.5)),
+    whitening=Whitening(dimension=256, power=0.5, blocks=(1.0, 0.7, 0.45), partners=4),
     scoring=Scoring(part_weight=0.93, neighbours=3),
 )
 GLOBAL_LOCAL = EncoderRecord(

@@ -5,15 +5,18 @@ files. A new field therefore needs a default that keeps the old behaviour, and n
 """
 
 import hashlib
-from typing import Annotated, ClassVar, Literal, TypeAlias
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 # How a network is stored for a CPU.
 # float: as trained. It runs in bf16 where the CPU has that, and else in fp32.
 # int8-weights: activations are quantised too as they arise, 128 at a time, where the CPU has VNNI.
 # int8: activations are quantised in calibrated ranges. Only for a CPU with VNNI.
 Form: TypeAlias = Literal["float", "int8-weights", "int8"]
+
+# The grid of `networks.edges`. Its width is that of each of SigLIP's blocks.
+EDGE_CELLS, EDGE_DIRECTIONS = 8, 12
 
 
 class Record(BaseModel):
@@ -45,7 +48,6 @@ class Siglip(Record):
 
     kind: Literal["siglip"] = "siglip"
     weights: HubWeights
-    middle_layer: int = Field(ge=1)
 
 
 class Timm(Record):
@@ -87,8 +89,9 @@ class Architecture(Record):
         attention: the gate in every residual block. `none` adds none to what the backbone has.
         kernel: ECA's k. By default it follows the number of channels.
         stem: `imagenet` is the backbone's own. `cifar` is one 3 x 3 convolution, with no pooling.
-        head: `linear` follows average pooling. `spatial` is two layers over a 2 x 2 grid, and
-            serves training only: the encoder then gives that grid of the last stage but one.
+        head: `linear` follows average pooling. `spatial` is two layers over a 2 x 2 grid, whose
+            embedding serves training only: see `networks.instance` for what the encoder then gives.
+        taught: how many more values the head gives, which imitate the default encoder's vectors.
     """
 
     backbone: str
@@ -97,6 +100,15 @@ class Architecture(Record):
     stem: Literal["imagenet", "cifar"] = "imagenet"
     head: Literal["linear", "spatial"] = "linear"
     dimension: int = Field(default=128, ge=2, le=4096)
+    taught: int = Field(default=0, ge=0, le=4096)
+
+    @property
+    def cuts(self) -> tuple[int, ...]:
+        """Where the blocks of the trained network's features meet."""
+        if self.head == "linear":
+            return (self.dimension,) if self.taught else ()
+        edges = EDGE_CELLS**2 * EDGE_DIRECTIONS
+        return (edges, edges + self.taught) if self.taught else (edges,)
 
 
 class Trained(Record):
@@ -134,13 +146,27 @@ class Preparation(Record):
 class Whitening(Record):
     """PCA to `dimension`, each axis divided by its variance to `power`.
 
-    The features are first cut into as many equal blocks as `blocks` has weights, and each block is
-    centred, normalised and weighted.
+    The features are first cut into as many blocks as `blocks` has weights, and each block is
+    centred, normalised and weighted. Their widths are equal, unless `cuts` lists where they meet.
+
+    Two views that are among each other's `partners` nearest are taken for one mark drawn twice. The
+    axes are then chosen again, to favour those along which such pairs differ least. Below twice
+    `dimension` views no axes are chosen, and all are kept.
     """
 
     dimension: int = Field(ge=1)
     power: float = Field(ge=0)
     blocks: tuple[float, ...] = (1.0,)
+    cuts: tuple[int, ...] = ()
+    partners: int = Field(default=0, ge=0, le=100)
+
+    @model_validator(mode="after")
+    def _cuts_fit_blocks(self) -> Self:
+        if self.cuts and (
+            len(self.cuts) != len(self.blocks) - 1 or list(self.cuts) != sorted(self.cuts)
+        ):
+            raise ValueError("cuts must rise, and be one fewer than the blocks")
+        return self
 
 
 class Scoring(Record):

@@ -8,12 +8,11 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, unit
 from lookalike.encoders.hub import fetch_tokenizer
 from lookalike.encoders.record import HubWeights, fingerprint
 from lookalike.encoders.runtimes.openvino import cached_model, compile_model
 from lookalike.errors import InvalidInputError
-from lookalike.projection import unit
 from lookalike.settings import Settings
 
 # The tower was trained on this many tokens, padded with the end token, and reads the last.

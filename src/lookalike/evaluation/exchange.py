@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, unit
 from lookalike.collections.version import Version
 from lookalike.collections.view_table import KINDS
 from lookalike.encoders.record import Scoring
@@ -18,7 +18,6 @@ from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.results import Protocol, QuerySet
 from lookalike.evaluation.trial import Trial
 from lookalike.files import replacing
-from lookalike.projection import unit
 from lookalike.search.gallery import Gallery, gather_runs, to_offsets
 from lookalike.sources.files import to_id
 

@@ -47,10 +47,13 @@ def cut_views(pixels: Pixels) -> list[Cutout]:
         corners = np.array([rect[:2], np.add(rect[:2], rect[2:])]) * scale + trim[:2]
         return View(kind, Box(*(corners / pixels.shape[1::-1]).ravel().tolist()))
 
-    cutouts = [Cutout(view(ViewKind.WHOLE, Rect(0, 0, *ink.shape[::-1])), mark, paper)]
+    figure = Rect(0, 0, *ink.shape[::-1])
+    cutouts = [Cutout(view(ViewKind.WHOLE, figure), mark, paper)]
     if parts := split_figure_and_word(ink):
+        figure = parts[0]
         for kind, rect in zip((ViewKind.FIGURE, ViewKind.WORD), parts, strict=True):
             cutouts.append(Cutout(view(kind, rect), rect.cut(mark), paper))
-    elif inside := frame_contents(np.ascontiguousarray(mark), ink, paper):
-        cutouts.append(Cutout(view(ViewKind.INSIDE, inside.rect), inside.pixels, inside.ground))
+    if inside := frame_contents(np.ascontiguousarray(figure.cut(mark)), figure.cut(ink), paper):
+        framed = view(ViewKind.INSIDE, inside.rect.within(figure))
+        cutouts.append(Cutout(framed, inside.pixels, inside.ground))
     return cutouts

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, unit
 from lookalike.collections.thumbnails import Thumbnails
 from lookalike.collections.version import Version
 from lookalike.collections.view_table import to_table
@@ -24,7 +24,6 @@ from lookalike.images.crop import WHOLE, in_fractions, uncropped
 from lookalike.images.decode import decode, decode_crop
 from lookalike.images.files import read_image
 from lookalike.limits import MAX_QUERY_VIEWS
-from lookalike.projection import unit
 from lookalike.records import Crop, Embedding, ItemId, Part, Query, Text, View, ViewKind
 from lookalike.search.scoring import view_weights
 from lookalike.search.words import embed_words

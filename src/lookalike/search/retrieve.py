@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.arrays import Floats, Integers
+from lookalike.arrays import Floats, Integers, unit
 from lookalike.collections.version import Version
 from lookalike.encoders.record import Scoring
-from lookalike.projection import unit
 from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import Neighbours, find_neighbours, score
 from lookalike.stores.payloads import Condition

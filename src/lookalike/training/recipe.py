@@ -1,10 +1,11 @@
 """What a training run does, and the presets."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from lookalike.encoders import catalogue
 from lookalike.encoders.changes import changed
 from lookalike.encoders.record import (
     Architecture,
@@ -17,6 +18,8 @@ from lookalike.encoders.record import (
 )
 from lookalike.errors import InvalidInputError
 
+TEACHER = catalogue.MARKS
+
 
 class Recipe(Record):
     """The defaults are the paper's, or those of Wu et al. 2018 where it is silent.
@@ -27,6 +30,9 @@ class Recipe(Record):
         fixed_z_from: from this many instances on, the first batch fixes NCE's Z, as published. A
             smaller bank is rewritten within a few steps, so every batch estimates Z anew.
         bank_momentum: the share of a bank row that an update keeps.
+        imitation: for a taught network, the weight beside the instance loss of one minus the cosine
+            to the teacher's vector.
+        most_images: train on a sample of this size, if there are more.
         batch: over all workers together.
         optimiser: SGD with momentum 0.9 at a constant rate, or AdamW with warm-up and cosine decay.
         freeze_batch_norm: keep the running statistics, so that no sample depends on its batch.
@@ -45,6 +51,8 @@ class Recipe(Record):
     negatives: int = Field(default=4096, ge=1)
     fixed_z_from: int = Field(default=50_000, ge=0)
     bank_momentum: float = Field(default=0.5, ge=0, lt=1)
+    imitation: float = Field(default=0, ge=0)
+    most_images: int | None = Field(default=None, ge=2)
     batch: int = Field(default=256, ge=2)
     epochs: int = Field(default=120, ge=0)
     optimiser: Literal["sgd", "adamw"] = "sgd"
@@ -53,6 +61,12 @@ class Recipe(Record):
     freeze_batch_norm: bool = False
     seed: int = Field(default=0, ge=0)
 
+    @model_validator(mode="after")
+    def _sees_what_the_teacher_does(self) -> Self:
+        if self.architecture.taught and not self.preparation.views:
+            raise ValueError("a taught network needs views, as its teacher has them")
+        return self
+
     @property
     def stored(self) -> Preparation:
         """How training images are kept: larger, if a fifth of one may be cropped out."""
@@ -60,12 +74,22 @@ class Recipe(Record):
             return self.preparation
         return self.preparation.model_copy(update={"side": 2 * self.preparation.side})
 
+    @property
+    def whitening_by_block(self) -> Whitening | None:
+        """Cut where the network's blocks meet. They count alike, unless each has a weight."""
+        if not (whitening := self.whitening):
+            return None
+        cuts = self.architecture.cuts
+        fitting = len(whitening.blocks) == len(cuts) + 1
+        blocks = whitening.blocks if fitting else (1.0,) * (len(cuts) + 1)
+        return whitening.model_copy(update={"cuts": cuts, "blocks": blocks})
+
     def encoder_record(self, sha256: str) -> EncoderRecord:
         return EncoderRecord(
             name=f"{self.name}-{sha256[:8]}",
             network=Trained(architecture=self.architecture, sha256=sha256),
             preparation=self.preparation,
-            whitening=self.whitening,
+            whitening=self.whitening_by_block,
             scoring=self.scoring,
         )
 
@@ -78,8 +102,8 @@ PAPER = Recipe(
 MARKS = Recipe(
     name="marks",
     architecture=Architecture(backbone="resnet18.a1_in1k", head="spatial"),
-    preparation=Preparation(side=64, views=True, fit="pad", fill=0.92),
-    whitening=Whitening(dimension=256, power=0.45),
+    preparation=TEACHER.preparation.model_copy(update={"side": 64}),
+    whitening=Whitening(dimension=256, power=0.45, blocks=(1, 1)),
     scoring=Scoring(part_weight=0.95, neighbours=3),
     pretrained=True,
     augmentation="marks",
@@ -91,6 +115,15 @@ MARKS = Recipe(
     learning_rate=1.5e-3,
     weight_decay=0.05,
 )
+DISTILLED = MARKS.model_copy(
+    update={
+        "name": "distilled",
+        "architecture": MARKS.architecture.model_copy(update={"taught": 256}),
+        "whitening": Whitening(dimension=256, power=0.45, blocks=(0.7, 1, 0.5), partners=4),
+        "imitation": 20.0,
+        "most_images": 20_000,
+    }
+)
 TINY = Recipe(
     name="tiny",
     architecture=Architecture(backbone="test_resnet", attention="eca", dimension=32),
@@ -101,7 +134,7 @@ TINY = Recipe(
     epochs=2,
 )
 
-PRESETS = {recipe.name: recipe for recipe in (PAPER, MARKS, TINY)}
+PRESETS = {recipe.name: recipe for recipe in (PAPER, MARKS, DISTILLED, TINY)}
 
 
 def find_recipe(preset: str, changes: Mapping[str, object] | None = None) -> Recipe:

@@ -34,6 +34,7 @@ class Trainer:
     Args:
         canvases: one for each instance, as `recipe.stored` prepares them.
         start: pretrained weights for the backbone.
+        lessons: the teacher's unit vector for each instance, if the recipe has one.
     """
 
     def __init__(
@@ -42,10 +43,11 @@ class Trainer:
         canvases: Canvases,
         device: torch.device,
         start: Path | None = None,
+        lessons: Floats | None = None,
         mixed_precision: bool = True,
     ) -> None:
         self.recipe, self.canvases, self.device = recipe, canvases, device
-        self.ranks = Ranks.current()
+        self.lessons, self.ranks = lessons, Ranks.current()
         self.steps_per_epoch = math.ceil(len(canvases) / recipe.batch)
         self.steps_done = 0
         self.log_z: float | None = None
@@ -92,7 +94,8 @@ class Trainer:
         self._scaler.scale(surrogate).backward()
         self._scaler.step(self.optimiser)
         self._scaler.update()
-        self.bank.update(instances, everyones, self.recipe.bank_momentum)
+        embeddings = everyones[:, : self.recipe.architecture.dimension]
+        self.bank.update(instances, embeddings, self.recipe.bank_momentum)
         self.steps_done += 1
         return value
 
@@ -149,7 +152,18 @@ class Trainer:
             features: Tensor = self._model(images.permute(0, 2, 3, 1).contiguous())
         return features
 
-    def _loss(self, features: Tensor, instances: Tensor) -> tuple[Tensor, Tensor]:
+    def _loss(self, outputs: Tensor, instances: Tensor) -> tuple[Tensor, Tensor]:
+        """The batch's loss, and its gradient by the outputs: embeddings beside imitations."""
+        features, imitations = outputs.tensor_split([self.recipe.architecture.dimension], dim=1)
+        loss, gradient = self._instance_loss(features, instances)
+        if self.lessons is None:
+            return loss, gradient
+        lessons = torch.from_numpy(self.lessons[instances.cpu().numpy()]).to(self.device)
+        pull = self.recipe.imitation / len(lessons) * lessons
+        loss = loss + self.recipe.imitation - (pull * imitations).sum()
+        return loss, torch.cat([gradient, -pull], dim=1)
+
+    def _instance_loss(self, features: Tensor, instances: Tensor) -> tuple[Tensor, Tensor]:
         temperature = self.recipe.temperature
         if self.recipe.loss == "softmax":
             return softmax(features, instances, self.bank, temperature)

@@ -33,7 +33,7 @@ class Validation:
 
     def mean_average_precisions(self, features: Floats, recipe: Recipe) -> dict[str, float]:
         """`features` has a row for each of `rows`."""
-        projection = Projection.fit(features[self.trained_on], recipe.whitening)
+        projection = Projection.fit(features[self.trained_on], recipe.whitening_by_block)
         vectors = projection(features) * view_weights(self.views, recipe.scoring)
         corpus = Corpus.in_memory("", Gallery(vectors, self.offsets), self.images, recipe.scoring)
         return {each.name: evaluate(corpus, each, _protocol(each)).map for each in self.query_sets}

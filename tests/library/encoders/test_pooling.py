@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from mlxtend.frequent_patterns import fpgrowth
 from scipy import ndimage
 
+from lookalike.arrays import unit
 from lookalike.encoders.catalogue import GLOBAL_LOCAL, adjusted, find_encoder
 from lookalike.encoders.networks.masks import global_mask, local_mask
 from lookalike.encoders.networks.pooling import pool
 from lookalike.errors import InvalidInputError
-from lookalike.projection import unit
 
 seeds = st.integers(0, 2**32)
 

@@ -3,6 +3,7 @@ import pytest
 import torch
 from transformers import SiglipVisionModel
 
+from lookalike.arrays import unit
 from lookalike.encoders.catalogue import MARKS, SIGLIP, find_encoder
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.hub import fetch
@@ -10,7 +11,6 @@ from lookalike.encoders.networks.siglip import SiglipFeatures
 from lookalike.encoders.prepare import prepare
 from lookalike.encoders.runtimes.choose import open_runtime
 from lookalike.errors import InvalidInputError
-from lookalike.projection import unit
 from tests.pictures import BRANDS, logo
 
 

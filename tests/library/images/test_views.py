@@ -75,6 +75,14 @@ def test_a_frame_gives_up_its_contents(image):
     assert boxes(image)["inside"] == pytest.approx(expected, abs=2)
 
 
+def test_a_framed_figure_beside_a_name_gives_up_its_contents_too():
+    page = Image.new("RGB", (760, 320), "white")
+    page.paste(plated("tesla"))
+    found = boxes(write(page, "Northwind", (370, 120)))
+    assert list(found) == ["whole", "figure", "word", "inside"]
+    assert found["inside"] == pytest.approx(boxes(plated("tesla"))["inside"], abs=2)
+
+
 def test_colours_of_equal_brightness_stay_apart():
     image = logo("tesla", "rgb(255, 0, 0)", paper="rgb(0, 130, 0)")
     canvas = prepare(np.asarray(image), MARKS.preparation).canvases[0]

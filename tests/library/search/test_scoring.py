@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lookalike.arrays import unit
 from lookalike.encoders.record import Scoring
-from lookalike.projection import unit
 from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import score
 

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from qdrant_client import QdrantClient
 
+from lookalike.arrays import unit
 from lookalike.errors import UnavailableError
-from lookalike.projection import unit
 from lookalike.settings import Settings
 from lookalike.stores.edge import EdgeStore
 from lookalike.stores.payloads import AnyOf, NoneOf, Within

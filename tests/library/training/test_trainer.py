@@ -18,7 +18,7 @@ from lookalike.training.checkpoints import restore_checkpoint, save_checkpoint
 from lookalike.training.recipe import find_recipe
 from lookalike.training.small_maps import use_matrix_products
 from tests.pictures import BRANDS, logo
-from tests.ranks import trace, trainer
+from tests.ranks import LOSSES, trace, trainer
 
 
 @pytest.mark.parametrize("size", [2, 3])
@@ -30,7 +30,7 @@ def test_several_ranks_compute_what_one_does(tmp_path, pytestconfig, size):
         for rank in range(size)
     ]
     assert [rank.wait() for rank in ranks] == [0] * size
-    for loss in ("nce", "softmax"):
+    for loss in LOSSES:
         one, many = trace(loss), [torch.load(tmp_path / f"{r}.pt")[loss] for r in range(size)]
         assert {len(each["bank"]) for each in many} == {23 // size, 23 // size + 1}
         close = {"rtol": 1e-3, "atol": 1e-4}
@@ -51,6 +51,16 @@ def test_a_resumed_run_goes_on_exactly(tmp_path, optimiser):
     (tmp_path / "000000009").mkdir()  # What a kill in the middle of a later checkpoint leaves.
     restore_checkpoint(second, tmp_path)
     assert [second.step() for _ in range(3)] == [first.step() for _ in range(3)]
+
+
+def test_imitation_adds_the_weighted_distance_to_the_lessons():
+    taught, alone = (trainer(**LOSSES["taught"] | {"imitation": w}) for w in (3, 0))
+    outputs = torch.nn.functional.normalize(torch.randn(23, 40)).requires_grad_()
+    cosines = (outputs[:, 32:] * torch.from_numpy(taught.lessons)).sum(dim=1)
+    (literal := 3 * (1 - cosines).mean()).backward()
+    both, one = (each._loss(outputs.detach(), torch.arange(23)) for each in (taught, alone))
+    torch.testing.assert_close(both[0] - one[0], literal.detach())
+    torch.testing.assert_close(both[1] - one[1], outputs.grad)
 
 
 def test_an_epoch_updates_every_row():
@@ -106,10 +116,21 @@ def test_other_architectures_give_unit_embeddings(changes):
     torch.testing.assert_close(embeddings.norm(dim=1), torch.ones(2))
 
 
+@pytest.mark.parametrize("head", ["linear", "spatial"])
+@pytest.mark.parametrize("taught", [0, 100])
+def test_the_projection_cuts_where_the_blocks_meet(head, taught):
+    recipe = find_recipe("distilled", {"head": head, "taught": taught})
+    blocks = InstanceNetwork(recipe.architecture, 64).eval().blocks(torch.zeros(2, 64, 64, 3))
+    whitening = recipe.whitening_by_block
+    assert tuple(np.cumsum([block.shape[1] for block in blocks[:-1]])) == whitening.cuts
+    assert len(whitening.blocks) == len(blocks)
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
         ({"kernel": 4}, "odd"),
+        ({"taught": 8}, "needs views"),
         ({"rate": 1}, "learning_rate"),
         ({"backbone": "resnet5"}, "no model"),
         ({"backbone": "vgg16"}, "cannot build"),

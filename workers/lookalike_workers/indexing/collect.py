@@ -18,7 +18,7 @@ def collect(
     batches: Iterable[pa.Table],
     total: int,
     shards: Shards,
-    thumbnails: Thumbnails,
+    thumbnails: Thumbnails | None,
     progress: Progress,
 ) -> dict[bytes, str]:
     """Store the features and thumbnails, and return why the other images failed."""
@@ -29,10 +29,9 @@ def collect(
     def store() -> None:
         table = pa.concat_tables(held)
         held.clear()
-        # Thumbnails first: an image counts as encoded once it is in a shard.
-        thumbnails.add(
-            zip(*table.select(["digest", "thumbnail"]).to_pydict().values(), strict=True)
-        )
+        if thumbnails:  # These first: an image counts as encoded once it is in a shard.
+            columns = table.select(["digest", "thumbnail"]).to_pydict()
+            thumbnails.add(zip(*columns.values(), strict=True))
         shards.write(table)
 
     progress("Encoding", 0, total)

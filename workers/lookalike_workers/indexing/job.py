@@ -19,7 +19,8 @@ from lookalike.settings import Settings
 from lookalike.sources.files import Failure
 from lookalike.stores.address import open_store
 from lookalike_workers.indexing import plan
-from lookalike_workers.indexing.candidate import candidate, encode_missing
+from lookalike_workers.indexing.candidate import candidate
+from lookalike_workers.indexing.encode import encode_missing
 from lookalike_workers.indexing.records import Join
 from lookalike_workers.indexing.update import Update
 from lookalike_workers.progress import Progress, unwatched

@@ -12,7 +12,7 @@ from lookalike.records import Field
 from lookalike.sources.files import Failure
 from lookalike.sources.read import canonical
 from lookalike_workers.indexing import plan
-from lookalike_workers.indexing.candidate import refuse_losses
+from lookalike_workers.indexing.encode import refuse_losses
 from lookalike_workers.indexing.records import Finder, Join, joined_records
 from lookalike_workers.indexing.survey import survey
 from lookalike_workers.progress import Progress

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.arrays import Floats
+from lookalike.arrays import Floats, unit
 from lookalike.collections.collection import Collection
 from lookalike.collections.items import Entry
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import Scoring
 from lookalike.evaluation.corpus import Corpus
-from lookalike.projection import unit
 from lookalike.search.gallery import Gallery
 from lookalike.settings import Settings
 from lookalike_workers.indexing.candidate import encode_missing

@@ -15,12 +15,13 @@ from lookalike_workers.training.folder import RunFolder
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """Instance i is row `rows[i]` of the file `canvases`."""
+    """Instance i is row `rows[i]` of the file `canvases`, and row i of `lessons`."""
 
     recipe: Recipe
     folder: RunFolder
     canvases: Path
     rows: Integers
+    lessons: Path | None
     start: HubWeights | None
     validation: Validation | None
     threads: int

@@ -1,7 +1,6 @@
 """The training job."""
 
 import dataclasses
-import heapq
 import logging
 import os
 import shutil
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lookalike import errors
-from lookalike.collections.items import Entry
+from lookalike.collections.items import Entry, fair_sample
 from lookalike.datasets.read import refuse_packed_data_set, reserved_for_testing
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import HubWeights
@@ -30,6 +29,7 @@ from lookalike_workers.training.assignment import Assignment
 from lookalike_workers.training.dataset import Decoded, decode_all
 from lookalike_workers.training.folder import Epoch, Existing, RunFolder
 from lookalike_workers.training.launch import launch, place
+from lookalike_workers.training.lessons import write_lessons
 
 _log = logging.getLogger(__name__)
 # Training images that the labelled ones are ranked among after each epoch.
@@ -100,6 +100,8 @@ def train_on(
     reserved = {entry.digest for entry in entries if entry.held_out}
     reserved |= {entry.digest for label, entry in measured if label.split is not Split.TRAIN}
     training = {entry.digest: entry.location for entry in entries if entry.digest not in reserved}
+    if recipe.most_images:
+        training = {d: training[d] for d in fair_sample(training, recipe.most_images)}
     start = _pretrained(recipe.architecture.backbone) if recipe.pretrained else None
 
     with ray_instance(settings), folder.claim(recipe, training, existing):
@@ -117,8 +119,12 @@ def train_on(
         rows, _ = decoded.rows_of(images)
         items = {entry.id: entry.digest for _, entry in measured}
         validation = _validation(labels, items, images, decoded) if labels else None
+        lessons = None
+        if width := recipe.architecture.taught:
+            taught = {digest: training[digest] for digest in images}
+            lessons = write_lessons(taught, width, folder.scratch, settings, progress)
         task = Assignment(
-            recipe, folder, decoded.file, rows, start, validation, placement.cpus_each
+            recipe, folder, decoded.file, rows, lessons, start, validation, placement.cpus_each
         )
         launch(task, placement, _Follower(folder, len(rows) * recipe.epochs, progress))
         shutil.rmtree(folder.scratch, ignore_errors=True)
@@ -142,7 +148,7 @@ def _validation(
         reason = decoded.reasons[items[unreadable[0]]]
         raise InvalidInputError(f"The labelled image {unreadable[0]!r} is unreadable: {reason}.")
     known = set(items.values())
-    others = {d.hex(): d for d in heapq.nsmallest(_DISTRACTORS, training) if d not in known}
+    others = {d.hex(): d for d in fair_sample(training, _DISTRACTORS) if d not in known}
     digests = sorted(known | set(others.values()))
     places = {digest: place for place, digest in enumerate(digests)}
     rows, offsets = decoded.rows_of(digests)

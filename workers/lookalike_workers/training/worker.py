@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import numpy as np
 import psutil
 import ray.train
 import ray.train.collective
@@ -46,7 +47,8 @@ def work(task: Assignment) -> None:
 def _train(task: Assignment, device: torch.device) -> None:
     canvases = Canvases.map(task.canvases, task.recipe.stored.side, task.rows)
     start = fetch(task.start) / WEIGHTS_FILE if task.start else None
-    trainer = Trainer(task.recipe, canvases, device, start)
+    lessons = np.load(task.lessons, mmap_mode="r") if task.lessons else None
+    trainer = Trainer(task.recipe, canvases, device, start, lessons)
     restore_checkpoint(trainer, task.folder.checkpoints)
     due = time.monotonic() + _FIRST_CHECKPOINT_SECONDS
     with closing(Monitor(trainer, task.folder, task.validation)) as monitor:

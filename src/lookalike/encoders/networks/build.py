@@ -18,7 +18,7 @@ def build_network(encoder: Encoder) -> nn.Module:
             from lookalike.encoders.networks.siglip import SiglipFeatures
 
             fetch_tokenizer(spec.weights)  # So that a later search by words needs no connection.
-            network = SiglipFeatures.load(fetch(spec.weights), side, spec.middle_layer)
+            network = SiglipFeatures.load(fetch(spec.weights), side)
         case Timm() as spec:
             from lookalike.encoders.networks.backbone import backbone
 

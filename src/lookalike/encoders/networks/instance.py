@@ -12,8 +12,10 @@ import safetensors.torch
 import torch
 from timm.layers import EcaModule
 from torch import Tensor, nn
+from torch.nn.functional import normalize
 
 from lookalike.encoders.networks.backbone import backbone
+from lookalike.encoders.networks.edges import Edges
 from lookalike.encoders.record import Architecture
 from lookalike.errors import InvalidInputError
 
@@ -35,7 +37,7 @@ class InstanceNetwork(nn.Module):
                 )
             self.body.conv1 = nn.Conv2d(3, self.body.bn1.num_features, 3, padding=1, bias=False)
             self.body.maxpool = nn.Identity()
-        width, dimension = self.body.num_features, architecture.dimension
+        width, dimension = self.body.num_features, architecture.dimension + architecture.taught
         if architecture.head == "linear":
             self.pool = nn.AdaptiveAvgPool2d(1)
             # The batch norm folds into the linear layer once training ends. Without it, all the
@@ -51,7 +53,9 @@ class InstanceNetwork(nn.Module):
                 nn.ReLU(),
                 nn.Linear(1024, dimension),
             )
-        self._spatial = architecture.head == "spatial"
+            self.edges = Edges(side)
+        self.spatial = architecture.head == "spatial"
+        self._widths = [each for each in (architecture.dimension, architecture.taught) if each]
 
     def start_from(self, weights: Path) -> None:
         """Take the pretrained weights that fit. New gates, or a new stem, stay random."""
@@ -63,19 +67,26 @@ class InstanceNetwork(nn.Module):
         self.body.load_state_dict(fitting, strict=False)
 
     def forward(self, canvases: Tensor) -> Tensor:
-        return nn.functional.normalize(self.features(canvases).float())
+        return torch.cat([normalize(block.float()) for block in self.blocks(canvases)], dim=1)
 
-    def features(self, canvases: Tensor) -> Tensor:
+    def blocks(self, canvases: Tensor) -> list[Tensor]:
+        """The embedding and then, if the network is taught, its imitation of the teacher.
+
+        A spatial head's embedding absorbs what only telling the training images apart needs. Once
+        trained, the edges and the last stage but one take its place: they do better on new marks.
+        """
         images = self.rescale(canvases)
-        if self._spatial and not self.training:
-            # The last stage and the head absorb what only telling the training images apart needs.
-            # The stage before them is much better at marks that were not trained on.
-            stages = {"indices": [-2], "stop_early": True, "intermediates_only": True}
-            [maps] = self.body.forward_intermediates(images, **stages)
-            grid: Tensor = self.pool(maps)
-            return grid.flatten(1)
-        embeddings: Tensor = self.head(self.pool(self.body.forward_features(images)).flatten(1))
-        return embeddings
+        if self.training or not self.spatial:
+            return self._headed(self.body.forward_features(images))
+        taught = len(self._widths) > 1
+        last, [before] = self.body.forward_intermediates(
+            images, indices=[-2], stop_early=not taught
+        )
+        imitation = self._headed(last)[1:] if taught else []
+        return [self.edges(canvases), *imitation, self.pool(before).flatten(1)]
+
+    def _headed(self, maps: Tensor) -> list[Tensor]:
+        return list(self.head(self.pool(maps).flatten(1)).split(self._widths, dim=1))
 
 
 def _options(architecture: Architecture) -> dict[str, Any]:

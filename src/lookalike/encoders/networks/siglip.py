@@ -8,40 +8,36 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel, SiglipVisionModel
 from transformers.utils import logging
 
+from lookalike.encoders.networks.edges import Edges
 from lookalike.encoders.networks.rescale import Rescale
 
 _Tower = TypeVar("_Tower", bound=PreTrainedModel)
 
 
 class SiglipFeatures(nn.Module):
-    """Joins the pooled output, the mean last token and the mean token after `middle_layer`.
+    """Joins the pooled output and the mean token, which know what a mark depicts, to its edges."""
 
-    The pooled output knows what a mark depicts, and the middle layer knows its shape.
-    """
-
-    def __init__(self, tower: SiglipVisionModel, side: int, middle_layer: int) -> None:
+    def __init__(self, tower: SiglipVisionModel, side: int) -> None:
         super().__init__()
         self.rescale = Rescale((0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
         self.patches = tower.embeddings.patch_embedding
         self.layers = tower.encoder.layers
         self.norm = tower.post_layernorm
         self.head = tower.head
-        self.middle_layer = middle_layer
+        self.edges = Edges(side)
         trained = tower.embeddings.position_embedding.weight.detach()
         self.positions = nn.Buffer(_regrid(trained, side // self.patches.stride[0]))
 
     @classmethod
-    def load(cls, folder: Path, side: int, middle_layer: int) -> "SiglipFeatures":
-        return cls(load_quietly(SiglipVisionModel, folder), side, middle_layer)
+    def load(cls, folder: Path, side: int) -> "SiglipFeatures":
+        return cls(load_quietly(SiglipVisionModel, folder), side)
 
     def forward(self, canvases: Tensor) -> Tensor:
         tokens = self.patches(self.rescale(canvases)).flatten(2).transpose(1, 2) + self.positions
-        for depth, layer in enumerate(self.layers, 1):
+        for layer in self.layers:
             tokens = layer(tokens, None)
-            if depth == self.middle_layer:
-                middle = self.norm(tokens).mean(dim=1)
         tokens = self.norm(tokens)
-        return torch.cat([self.head(tokens), tokens.mean(dim=1), middle], dim=1)
+        return torch.cat([self.head(tokens), tokens.mean(dim=1), self.edges(canvases)], dim=1)
 
 
 def load_quietly(tower: type[_Tower], folder: Path) -> _Tower:

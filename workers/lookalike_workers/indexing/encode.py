@@ -1,0 +1,52 @@
+"""Encoding what the feature shards lack."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+
+from lookalike.collections.collection import Collection
+from lookalike.collections.items import Entry
+from lookalike.collections.shards import Shards
+from lookalike.collections.thumbnails import Thumbnails
+from lookalike.encoders.encoder import Encoder
+from lookalike.errors import InvalidInputError
+from lookalike.settings import Settings
+from lookalike.sources.read import describe_location
+from lookalike_workers.indexing.collect import collect
+from lookalike_workers.progress import Progress
+
+
+def encode_missing(
+    entries: Iterable[Entry], encoder: Encoder, collection: Collection, progress: Progress
+) -> dict[bytes, str]:
+    """Encode each image that the shards lack, once. Returns why some could not be."""
+    shards, thumbnails = collection.shards(encoder), collection.thumbnails
+    images = {entry.digest: entry.location for entry in entries}
+    return encode_into(shards, thumbnails, images, encoder, collection.settings, progress)
+
+
+def encode_into(
+    shards: Shards,
+    thumbnails: Thumbnails | None,
+    images: Mapping[bytes, str],
+    encoder: Encoder,
+    settings: Settings,
+    progress: Progress,
+) -> dict[bytes, str]:
+    locations = {digest: images[digest] for digest in images.keys() - shards.digests()}
+    if not locations:
+        return {}
+    # Ray takes seconds to import, and a run that changes little never needs it.
+    from lookalike_workers.indexing.extract import extract
+    from lookalike_workers.indexing.pipeline import encoding
+
+    with closing(extract(locations, encoding(encoder, settings), settings)) as batches:
+        return collect(batches, len(locations), shards, thumbnails, progress)
+
+
+def refuse_losses(lost: list[Entry]) -> None:
+    if lost:
+        raise InvalidInputError(
+            f"{len(lost)} items must be encoded again, and their files are gone or changed, such "
+            f"as {describe_location(lost[0].location)}. Nothing was published. Index the sources "
+            "where they are now, or remove those items."
+        )
