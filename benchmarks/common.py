@@ -24,6 +24,8 @@ from lookalike.evaluation.metrics import average_precision, worst_ranks
 from lookalike.evaluation.results import QuerySet
 
 BUILD = Path(__file__).parents[1] / "build"
+# The peer's vectors of Brandmarks, in the order of the paths. `search` writes them.
+PEER_VECTORS = BUILD / "peer.npy"
 LOOKALIKE = (sys.executable, "-m", "lookalike_services")
 
 

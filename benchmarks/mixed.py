@@ -131,16 +131,18 @@ def exact_scores(version: Version, ids: list[str]) -> np.ndarray:
     return score(gallery.take(np.array(images)), images, gallery, version.encoder.record.scoring)
 
 
-def recalls(version: Version, exact: np.ndarray, results: list, copies: np.ndarray) -> np.ndarray:
-    """For each query, the share of the exact first 100 items that were served, ties counting.
+def recalls(
+    version: Version, exact: np.ndarray, results: list, copies: np.ndarray, k: int = K
+) -> np.ndarray:
+    """For each query, the share of the exact first k items that were served, ties counting.
 
     `copies` says how many items of each image may be hits.
     """
     shares, allowed = [], np.flatnonzero(copies)
     for scores, result in zip(exact, results, strict=True):
-        best = allowed[np.argsort(-scores[allowed])[:K]]
-        last = np.repeat(scores[best], copies[best])[K - 1]
+        best = allowed[np.argsort(-scores[allowed])[:k]]
+        last = np.repeat(scores[best], copies[best])[k - 1]
         shares.append(
-            sum(scores[version.locate(hit.id)[1]] >= last - 1e-6 for hit in result.hits) / K
+            sum(scores[version.locate(hit.id)[1]] >= last - 1e-6 for hit in result.hits) / k
         )
     return np.array(shares)

@@ -60,8 +60,9 @@ def adding(home: Path) -> tuple:
     new.mkdir(exist_ok=True)
     for file in sorted((brandmarks() / "images/pool").iterdir())[:100]:
         (new / file.name).write_bytes(file.read_bytes() + os.urandom(8))
-    [run], seconds = run_lookalike(home, "index", new)
-    return f"adding {run['added'] + run['updated']} images", f"{seconds:.0f} s"
+    [run], seconds = run_lookalike(home, "index", new, "--id-prefix=new/")
+    run_lookalike(home, "collections", "rollback")
+    return f"adding {run['added']} images", f"{seconds:.0f} s"
 
 
 def main(encoder: str) -> None:
@@ -73,11 +74,12 @@ def main(encoder: str) -> None:
     labelled = sorted(query_sets()[0].labels, key=lambda label: label.group)
     with server(home) as (address, _, pid), Client(address) as client:
         deep, results = rate(lambda id: client.search(ItemId(id), K), ids)
-        default, _ = rate(lambda id: client.search(ItemId(id)), ids)
+        default, tens = rate(lambda id: client.search(ItemId(id)), ids)
         start = time.perf_counter()
         client.evaluate(QuerySet("417", tuple(labelled[:QUERIES])), "metu")
         evaluation, memory = time.perf_counter() - start, peak_resident(pid)
-    recalls = mixed.recalls(version, mixed.exact_scores(version, ids), results, version.copies)
+    exact = mixed.exact_scores(version, ids)
+    recalls = mixed.recalls(version, exact, results, version.copies)
     real, invented = recalls.reshape(2, -1).mean(axis=1)
     size = sum(path.stat().st_blocks * 512 for path in version.folder.rglob("*"))
     rows += [
@@ -86,6 +88,7 @@ def main(encoder: str) -> None:
             "{items:,}, {images:,}, {views:,}".format(**vars(version.manifest)),
         ),
         ("recall@100 of real and of mixed queries", f"{real:.4f}, {invented:.4f}"),
+        ("recall@10", f"{mixed.recalls(version, exact, tens, version.copies, 10).mean():.4f}"),
         ("gRPC search by id, k = 10 and 100", f"{default:.0f} and {deep:.0f} queries/s"),
         ("evaluation of 417 queries", f"{evaluation:.1f} s"),
         ("the server's peak resident memory", f"{memory / 1e9:.2f} GB"),

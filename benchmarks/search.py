@@ -14,6 +14,7 @@ import numpy as np
 import torch
 
 from benchmarks.common import (
+    PEER_VECTORS,
     brandmarks,
     home_of,
     mean_ap,
@@ -62,14 +63,14 @@ def main(scratch: Path) -> None:
         "-m",
         "benchmarks.peer",
         images,
-        scratch / "peer.npy",
+        PEER_VECTORS,
         precision,
         str(batch),
     ]
     subprocess.run(peer_command, check=True)
     peer_seconds = time.perf_counter() - start
 
-    vectors = np.load(scratch / "peer.npy")
+    vectors = np.load(PEER_VECTORS)
     place = {file.relative_to(images).as_posix(): n for n, file in enumerate(files)}
     rows = []
     for labelled, figures in zip(query_sets(), ours, strict=True):

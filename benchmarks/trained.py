@@ -1,4 +1,4 @@
-"""The presets on Brandmarks, trained on `pool/` alone. Name rows to run only those."""
+"""The presets on Brandmarks, trained on `pool/`. Name rows to run only those."""
 
 import shutil
 import sys
@@ -17,13 +17,17 @@ ROWS = {
     "none-untrained": (*PLAIN, *UNTRAINED),
     "none": (*PLAIN, "--epochs=100"),
     "marks": ("--preset=marks",),
+    "distilled": ("--preset=distilled",),
 }
+# Unlabelled drawings beside those of `pool/`.
+EXTRA = {"distilled": 4_000}
 
 
 def measure(name: str, scratch: Path) -> tuple:
     data, home, out = brandmarks(), scratch / "home", BUILD / "trained" / name
     shutil.rmtree(out, ignore_errors=True)
-    _, training = run_lookalike(home, "train", data / "images/pool", "--out", out, *ROWS[name])
+    pool = brandmarks(EXTRA.get(name, 0)) / "images/pool"
+    _, training = run_lookalike(home, "train", pool, "--out", out, *ROWS[name])
     [indexed], seconds = run_lookalike(home, "index", data / "images", "--encoder", out)
     sets, _ = run_lookalike(home, "evaluate", data / "redrawn.csv", data / "motifs.csv")
     figures = (each[key] for each in sets for key in ("map", "nar"))

@@ -23,7 +23,7 @@ from benchmarks.common import (
     server,
     unseen,
 )
-from lookalike import Client, Finding, ItemId, Text, read_labels
+from lookalike import Client, Finding, ItemId, Text, open_collection, read_labels
 
 MARKS = sorted(query_sets()[0].labels, key=lambda label: label.group)[:100]
 
@@ -42,7 +42,6 @@ def hundred(scratch: Path) -> Path:
 
 def commands(home: Path, source: Path, scratch: Path) -> Iterator[tuple[str, Callable]]:
     query = scratch / "query.jpg"
-    query.write_bytes(unseen(source / MARKS[0].id))
     yield "`--help`", lambda: subprocess.check_output([*LOOKALIKE, "--help"])
     for name, arguments in {
         "collections show": ("collections", "show"),
@@ -84,7 +83,17 @@ def seconds(action: Callable) -> float:
     return time.perf_counter() - start
 
 
+def illustrate(home: Path, scratch: Path) -> None:
+    """Mixed items have no picture, and a report needs one for each hit."""
+    with open_collection(home=home) as searcher:
+        picture = searcher.item(MARKS[0].id).thumbnail
+        for query in (ItemId(MARKS[0].id), scratch / "query.jpg"):
+            hits = searcher.search(query, 100).hits
+            searcher.collection.thumbnails.add((bytes.fromhex(x.digest), picture) for x in hits)
+
+
 def measure(home: Path, source: Path, scratch: Path) -> dict[str, str]:
+    illustrate(home, scratch)
     cells = {
         name: f"{seconds(command):.1f} / {seconds(command):.1f} s"
         for name, command in commands(home, source, scratch)
@@ -98,6 +107,7 @@ def measure(home: Path, source: Path, scratch: Path) -> dict[str, str]:
 
 
 def main(scratch: Path) -> None:
+    (scratch / "query.jpg").write_bytes(unseen(brandmarks() / "images" / MARKS[0].id))
     mixed.build("marks", True, 10_000)
     columns = [measure(hundred(scratch), scratch / "images", scratch)]
     for items in (10_000, mixed.ITEMS):

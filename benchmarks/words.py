@@ -1,6 +1,6 @@
 """Searching by words for the subjects of `motifs`, beside plain SigLIP's own text search.
 
-The gallery is every image of `motifs`, and every fifth of the others.
+It ranks all of Brandmarks. Run `benchmarks.search` first, which encodes that with the peer.
 """
 
 import csv
@@ -12,8 +12,7 @@ import torch
 from tokenizers import Tokenizer
 from transformers import SiglipTextModel
 
-from benchmarks.common import BUILD, brandmarks, indexed_brandmarks, query_sets, report
-from benchmarks.peer import Peer
+from benchmarks.common import PEER_VECTORS, brandmarks, indexed_brandmarks, query_sets, report
 from lookalike import open_collection
 from lookalike.encoders.catalogue import SIGLIP
 from lookalike.encoders.hub import fetch_tokenizer
@@ -23,19 +22,6 @@ from lookalike.search.scoring import score
 from lookalike.search.words import WORDS_SCORING, embed_words
 
 PHRASINGS = "{}", "a {}", "an icon of a {}", "a logo with a {}", "This is a photo of {}."
-
-
-def gallery_ids() -> list[str]:
-    images, labelled = brandmarks() / "images", {label.id for label in query_sets()[1].labels}
-    ids = sorted(file.relative_to(images).as_posix() for file in images.rglob("*.jpg"))
-    return sorted(labelled) + [id for id in ids if id not in labelled][::5]
-
-
-def peer_images(ids: list[str]) -> np.ndarray:
-    if not (cached := BUILD / "words-peer.npy").exists():
-        peer, files = Peer("float32"), [brandmarks() / "images" / id for id in ids]
-        np.save(cached, torch.cat([peer.embed(files[n : n + 4]) for n in range(0, len(ids), 4)]))
-    return np.load(cached)
 
 
 @torch.inference_mode()
@@ -68,8 +54,9 @@ def mean_ap(scores: np.ndarray, relevant: dict[str, list[int]]) -> float:
 
 
 def main() -> None:
-    ids, rows = gallery_ids(), []
-    theirs, relevant = peer_images(ids), subjects(ids)
+    folder, rows = brandmarks() / "images", []
+    ids = [file.relative_to(folder).as_posix() for file in sorted(folder.rglob("*.jpg"))]
+    theirs, relevant = np.load(PEER_VECTORS), subjects(ids)
     with open_collection(home=indexed_brandmarks("marks")) as searcher:
         version, settings = searcher.version, searcher.collection.settings
         images = [version.locate(id)[1] for id in ids]

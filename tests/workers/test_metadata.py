@@ -101,3 +101,20 @@ def test_a_table_that_fits_nothing_changes_nothing(filled, tmp_path):
     with pytest.raises(InvalidInputError, match=r"No row .* 'C:/x/y\.png'"):
         index([], filled, metadata=table(tmp_path, "path,class\nC:/x/y.png,9"))
     assert Collection(filled).state().versions == ("v1",)
+
+
+def test_the_count_of_items_that_lack_a_field_follows_each_change(settings, described, tmp_path):
+    shutil.copytree(described.home, settings.home)
+
+    def lacking():
+        with opened(settings) as searcher:
+            return searcher.search(ItemId("twin.png"), where="vienna=3").scope.lacking_field
+
+    assert lacking() == 21
+    manage.remove_items(Collection(settings), ["plated/apple.png", "plain/nike.png"])
+    assert lacking() == 20
+    (codes := tmp_path / "codes.csv").write_text(
+        "path,vienna\nplated/nike.png,03.01.01\nplated/puma.png,03.01.01\nred/nike.png,\n"
+    )
+    index([], settings, metadata=codes)
+    assert lacking() == 19

@@ -5,7 +5,7 @@ last item stay there with no copies, until enough has changed for a full build.
 """
 
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Set
 from pathlib import Path
 
@@ -74,6 +74,7 @@ class _Build:
         self._fields = (
             live[0].manifest.fields if live and same_records else contents.register.fields()
         )
+        self._presence = _presence(contents, self._fields, live)
         fittable = images - {e.digest for e in contents.entries.values() if e.held_out}
         if (
             not live
@@ -97,14 +98,13 @@ class _Build:
         digests = self._kept + self._write_vectors(shards, ids.keys() - self._kept)
         copies = np.array([len(ids.get(digest, ())) for digest in digests], np.int32)
         np.save(folder / files.COPIES, copies)
-        presence = contents.register.presence(contents.entries, self._fields)
         write_items(
             folder / files.ITEMS,
             digests,
             contents.entries.values(),
             contents.withdrawn,
             contents.register,
-            presence,
+            self._presence,
         )
         gallery = files.load_gallery(folder)
         terms = self._terms(digests, gallery.offsets.tolist())
@@ -177,6 +177,20 @@ def _fit(encoder: Encoder, shards: Shards, digests: Set[bytes]) -> tuple[Project
     if len(sample) < len(digests):  # Pairs help the images of the fit, at a cost to the others.
         whitening = whitening.model_copy(update={"partners": 0})
     return Projection.fit(features, whitening), len(sample)
+
+
+def _presence(
+    after: Contents, fields: tuple[Field, ...], live: tuple[Version, Contents] | None
+) -> Counter[frozenset[str]]:
+    """Count again only the items that changed, since reading a million records takes seconds."""
+    if not live or live[0].manifest.fields != fields:
+        return after.register.presence(after.entries, fields)
+    version, before = live
+    old, new = before.register.records, after.register.records
+    changed = before.entries.keys() ^ after.entries.keys()
+    changed |= {id for id in after.entries if old.get(id) is not new.get(id)}
+    gone, come = (x.register.presence(changed & x.entries.keys(), fields) for x in (before, after))
+    return version.items.presence() - gone + come
 
 
 def _described_anew(

@@ -6,6 +6,7 @@ import itertools
 import sqlite3
 import threading
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -64,7 +65,7 @@ def write_items(
     entries: Iterable[Entry],
     withdrawn: Iterable[str],
     register: Register,
-    presence: Mapping[tuple[str, ...], int],
+    presence: Mapping[frozenset[str], int],
 ) -> None:
     """`digests` lists the version's images in the order of their vectors."""
     numbers = {digest: number for number, digest in enumerate(digests)}
@@ -74,7 +75,7 @@ def write_items(
     )
     records = ((id, pack_path(r.origin), r.json) for id, r in register.records.items())
     unreadable = ((id, *map(pack_path, file)) for id, file in register.unreadable.items())
-    counts = ((" ".join(keys), count) for keys, count in presence.items())
+    counts = ((" ".join(sorted(keys)), count) for keys, count in presence.items())
     with closing(sqlite3.connect(path)) as database:
         database.executescript(_PRAGMAS + _SCHEMA)
         database.executemany("INSERT INTO records VALUES (?, ?, ?)", records)
@@ -155,9 +156,9 @@ class Items:
         pairs = np.fromiter(itertools.chain.from_iterable(rows), np.uint64).reshape(-1, 2)
         return pairs[:, 0].astype(np.intp), pairs[:, 1]
 
-    def presence(self) -> list[tuple[frozenset[str], int]]:
+    def presence(self) -> Counter[frozenset[str]]:
         rows = self._select("SELECT * FROM presence")
-        return [(frozenset(keys.split()), count) for keys, count in rows]
+        return Counter({frozenset(keys.split()): count for keys, count in rows})
 
     def images(self) -> list[tuple[str, int]]:
         """Every id, with its image."""

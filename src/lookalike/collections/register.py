@@ -66,12 +66,14 @@ class Register:
             for name, cell in self.records[id].cells.items()
         )
 
-    def presence(self, ids: Iterable[str], fields: Sequence[Field]) -> Counter[tuple[str, ...]]:
+    def presence(self, ids: Iterable[str], fields: Sequence[Field]) -> Counter[frozenset[str]]:
         """How many of the items have values in each set of fields, by their payload keys."""
         known = {f.name: (keys_of(f.name, f.kind)[0], f.kind) for f in fields}
 
-        def held(id: str) -> tuple[str, ...]:
+        def held(id: str) -> frozenset[str]:
             cells = self.records[id].cells if id in self.records else {}
-            return tuple(known[n][0] for n, cell in cells.items() if has_value(cell, known[n][1]))
+            return frozenset(
+                known[n][0] for n, cell in cells.items() if has_value(cell, known[n][1])
+            )
 
         return Counter(map(held, ids))

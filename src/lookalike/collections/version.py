@@ -1,5 +1,6 @@
 """A published version: one encoder, projection, set of items and store, never written again."""
 
+from collections import Counter
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -104,13 +105,15 @@ class Version:
 
     def lacking(self, keys: frozenset[str]) -> int:
         """How many items lack one of some payload keys."""
-        return sum(count for held, count in self._presence if not keys <= held) if keys else 0
+        return (
+            sum(count for held, count in self._presence.items() if not keys <= held) if keys else 0
+        )
 
     def close(self) -> None:
         self.items.close()
 
     @cached_property
-    def _presence(self) -> list[tuple[frozenset[str], int]]:
+    def _presence(self) -> Counter[frozenset[str]]:
         return self.items.presence()
 
 

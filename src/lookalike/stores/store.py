@@ -16,8 +16,8 @@ GRAPH_FROM_KILOBYTES = 20_000
 
 
 def search_breadth(limit: int) -> int:
-    """HNSW's `ef` for a search of `limit` points. Among a million, 300 loses 2.5% of the hits."""
-    return 1200 + limit
+    """HNSW's `ef`. Among a million, half of this loses 1% of ten hits, and more of a hundred."""
+    return min(256 + 6 * limit, 2000 + limit)
 
 
 def chunks(
