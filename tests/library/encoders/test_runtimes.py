@@ -30,27 +30,25 @@ def canvases(encoder, count):
 )
 def test_a_runtime_agrees_with_fp32(settings, tiny, name, runtime, precision, least):
     encoder = tiny if name == "tiny" else Encoder(MARKS)
-    batch = canvases(encoder, 10)
+    batch, whitening = canvases(encoder, 10), encoder.record.whitening
     fast, exact = (
         open_runtime(encoder, settings.model_copy(update={"runtime": r, "precision": p}))(batch)
         for r, p in ((runtime, precision), ("torch", "full"))
     )
     centre = exact.mean(axis=0)  # Raw features of any two logos are alike already.
-    assert (unit(fast - centre) * unit(exact - centre)).sum(axis=1).mean() > least
+    blocks = (unit((x - centre).reshape(10, len(whitening.blocks), -1)) for x in (fast, exact))
+    assert np.multiply(*blocks).sum(axis=2).mean(axis=0).min() > least
 
 
 @torch.inference_mode()
 def test_siglip_at_its_own_size_is_the_model_in_transformers():
     tower = SiglipVisionModel.from_pretrained(fetch(SIGLIP))
     canvas = torch.tensor(np.asarray(logo("github", "teal").resize((224, 224))))[None]
-    expected = tower(canvas.permute(0, 3, 1, 2) / 127.5 - 1, output_hidden_states=True)
-    pooled, last, middle = SiglipFeatures(tower, 224, 9)(canvas).chunk(3, dim=1)
+    expected = tower(canvas.permute(0, 3, 1, 2) / 127.5 - 1)
+    pooled, last, _ = SiglipFeatures(tower, 224)(canvas).chunk(3, dim=1)
     close = {"atol": 1e-3, "rtol": 1e-3}
     torch.testing.assert_close(pooled, expected.pooler_output, **close)
     torch.testing.assert_close(last, expected.last_hidden_state.mean(1), **close)
-    torch.testing.assert_close(
-        middle, tower.post_layernorm(expected.hidden_states[9]).mean(1), **close
-    )
 
 
 def test_an_encoder_is_found_by_name_or_folder(tiny, tiny_folder):

@@ -14,7 +14,7 @@ from lookalike.encoders.record import Scoring
 from lookalike.evaluation.corpus import Corpus
 from lookalike.search.gallery import Gallery
 from lookalike.settings import Settings
-from lookalike_workers.indexing.candidate import encode_missing
+from lookalike_workers.indexing.encode import encode_missing
 from lookalike_workers.progress import Progress
 
 

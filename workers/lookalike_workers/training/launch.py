@@ -9,7 +9,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import ray
+from ray._private.worker import get_dashboard_url
 from ray.train.backend import Backend, BackendConfig
+from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
+from ray.train.v2._internal.execution.callback import RayTrainCallback
 from ray.train.v2.api.config import FailureConfig, RunConfig, ScalingConfig
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
 from ray.train.v2.api.exceptions import TrainingFailedError
@@ -55,11 +58,20 @@ class _OwnProcessGroup(BackendConfig):
         return _Backend
 
 
+class _Trainer(DataParallelTrainer):
+    def _create_default_callbacks(self) -> list[RayTrainCallback]:
+        """Ray's cleaner needs the dashboard. Without one, it only delays the end by 12 s."""
+        callbacks = super()._create_default_callbacks()
+        if get_dashboard_url():
+            return callbacks
+        return [each for each in callbacks if not isinstance(each, PlacementGroupCleanerCallback)]
+
+
 def launch(assignment: Assignment, placement: Placement, poll: Callable[[], None]) -> None:
     """Ray restarts all ranks when one is lost, and they go on from their last checkpoint."""
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
     elastic = placement.workers > 1 and len(cores_by_node()) > 1
-    trainer = DataParallelTrainer(
+    trainer = _Trainer(
         carry_out,
         train_loop_config={"assignment": assignment},
         backend_config=_OwnProcessGroup(),
