@@ -15,7 +15,8 @@ from transformers import SiglipTextModel
 from benchmarks.common import PEER_VECTORS, brandmarks, indexed_brandmarks, query_sets, report
 from lookalike import open_collection
 from lookalike.encoders.catalogue import SIGLIP
-from lookalike.encoders.hub import fetch_tokenizer
+from lookalike.encoders.hub import fetch, fetch_tokenizer
+from lookalike.encoders.networks.siglip import load_quietly
 from lookalike.evaluation.metrics import average_precision, worst_ranks
 from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import score
@@ -29,7 +30,7 @@ def peer_texts(texts: list[str]) -> np.ndarray:
     tokenizer = Tokenizer.from_file(str(fetch_tokenizer(SIGLIP)))
     tokenizer.enable_padding(pad_id=1, length=64)
     tokens = torch.tensor([tokenizer.encode(text).ids for text in texts])
-    tower = SiglipTextModel.from_pretrained(SIGLIP.repo, revision=SIGLIP.revision)
+    tower = load_quietly(SiglipTextModel, fetch(SIGLIP))
     return tower(tokens).pooler_output.numpy()
 
 

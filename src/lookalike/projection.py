@@ -32,8 +32,10 @@ class Projection:
             "cuts": np.array(whitening.cuts or np.arange(1, count) * (width // count), np.int64),
             "weights": np.array(whitening.blocks, np.float32),
         }
-        basis = whitening_basis(_balanced(features, balance), whitening)
-        return cls(balance | {"basis": np.ascontiguousarray(basis)})
+        rows = _balanced(features, balance)
+        basis = np.ascontiguousarray(whitening_basis(rows, whitening))
+        leading = np.split(rows, balance["cuts"], axis=1)[0]
+        return cls(balance | {"basis": basis, "guess": _regression(leading, unit(rows @ basis))})
 
     @classmethod
     def load(cls, path: Path) -> "Projection":
@@ -53,10 +55,17 @@ class Projection:
         return unit(_balanced(features, self.arrays) @ self.arrays["basis"])
 
     def direction(self, leading: Floats, width: int) -> Floats:
-        """Project a direction that is given in the first block of the features alone."""
+        """The vector to expect of a view whose first block of features has this direction."""
         if not self.arrays:
             return np.pad(unit(leading), ((0, 0), (0, width - leading.shape[1])))
-        return unit(leading @ self.arrays["basis"][: leading.shape[1]])
+        return unit(leading @ self.arrays["guess"])
+
+
+def _regression(given: Floats, wanted: Floats) -> Floats:
+    """Ridge regression, with a penalty of the mean variance."""
+    spread = given.T @ given
+    penalty = (np.trace(spread) / len(spread) or 1) * np.eye(len(spread), dtype=np.float32)
+    return np.ascontiguousarray(np.linalg.solve(spread + penalty, given.T @ wanted))
 
 
 def _balanced(features: Floats, balance: dict[str, np.ndarray]) -> Floats:

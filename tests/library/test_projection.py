@@ -53,6 +53,13 @@ def test_a_block_counts_by_its_weight_whatever_its_width_and_scale():
     assert np.linalg.norm(vectors[:, :5], axis=1) == pytest.approx(0.6)
 
 
+def test_a_direction_in_the_first_block_brings_what_goes_with_it():
+    first = np.random.default_rng(0).normal(size=(500, 12)).astype(np.float32)
+    rows = np.hstack([first, first[:, ::-1]])
+    fitted = Projection.fit(rows, Whitening(dimension=999, power=0, blocks=(1, 1)))
+    assert (fitted.direction(first, 24) * fitted(rows)).sum(axis=1).min() > 0.98
+
+
 def test_one_image_keeps_a_direction():
     row = features(1)
     vector = Projection.fit(row, Whitening(dimension=8, power=0.5))(row)

@@ -8,7 +8,7 @@ from lookalike.limits import MAX_TEXT_LENGTH
 from lookalike.settings import Settings
 
 # Words score lower than images do, so their neighbours need a lower power to count.
-WORDS_SCORING = Scoring(neighbours=3, power=2)
+WORDS_SCORING = Scoring(neighbours=6, power=2)
 
 
 def embed_words(words: str, version: Version, settings: Settings) -> Floats:

@@ -122,6 +122,7 @@ DISTILLED = MARKS.model_copy(
         "whitening": Whitening(dimension=256, power=0.45, blocks=(0.7, 1, 0.5), partners=4),
         "imitation": 20.0,
         "most_images": 20_000,
+        "epochs": 15,
     }
 )
 TINY = Recipe(
