@@ -105,9 +105,9 @@ class Version:
 
     def lacking(self, keys: frozenset[str]) -> int:
         """How many items lack one of some payload keys."""
-        return (
-            sum(count for held, count in self._presence.items() if not keys <= held) if keys else 0
-        )
+        if not keys:
+            return 0
+        return sum(count for held, count in self._presence.items() if not keys <= held)
 
     def close(self) -> None:
         self.items.close()

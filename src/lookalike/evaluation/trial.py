@@ -12,8 +12,8 @@ from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.results import Protocol, QuerySet, Split
 from lookalike.search.scoring import score
 
-# Scores held at a time: 256 MB, and as much again while they are expanded.
-_BLOCK_SCORES = 64_000_000
+# Scores held at a time: 400 MB.
+_BLOCK_SCORES = 100_000_000
 _BLOCK_QUERIES = 256
 
 

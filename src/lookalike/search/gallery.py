@@ -1,6 +1,6 @@
 """The view vectors of many images in one array, and the score between two such sets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,12 +39,17 @@ class Gallery:
     def best_pairs(self, other: "Gallery") -> Floats:
         """Score every pair of images by their most alike views. One row for each image here."""
         scores = np.empty((len(self), len(other)), np.float32)
+        for columns, part in self.best_pairs_in_parts(other):
+            scores[:, columns] = part
+        return scores
+
+    def best_pairs_in_parts(self, other: "Gallery") -> Iterator[tuple[slice, Floats]]:
+        """`best_pairs`, a run of columns at a time."""
         for start in range(0, len(other), _CHUNK):
             offsets = other.offsets[start : start + _CHUNK + 1]
             chunk = other.vectors[offsets[0] : offsets[-1]].astype(np.float32, copy=False)
             by_image = _row_maxima(chunk @ self.vectors.T, offsets - offsets[0])
-            scores[:, start : start + _CHUNK] = _row_maxima(by_image.T, self.offsets)
-        return scores
+            yield slice(start, start + _CHUNK), _row_maxima(by_image.T, self.offsets)
 
 
 def to_offsets(counts: Sequence[int] | Integers) -> Integers:

@@ -79,12 +79,12 @@ def score(
 
 def _expand(scores: Floats, found: Sequence[Neighbours], gallery: Gallery) -> None:
     closest = [row[each.images[:1]] for row, each in zip(scores, found, strict=True)]
-    # One place at a time, so that the neighbours' lists take no more memory than the queries'.
-    for place in range(max(len(each.images) for each in found)):
-        rows = [row for row, each in enumerate(found) if len(each.images) > place]
-        neighbours = gallery.take(np.array([found[row].images[place] for row in rows]))
-        for row, theirs in zip(rows, neighbours.best_pairs(gallery), strict=True):
-            scores[row] += found[row].weights[place] * theirs
+    images = np.unique(np.concatenate([each.images for each in found]))
+    weights = np.zeros((len(found), len(images)), np.float32)
+    for row, each in zip(weights, found, strict=True):
+        row[np.searchsorted(images, each.images)] = each.weights
+    for columns, theirs in gallery.take(images).best_pairs_in_parts(gallery):
+        scores[:, columns] += weights @ theirs
     for expanded, each, direct in zip(scores, found, closest, strict=True):
         expanded /= 1 + each.weights.sum()
         if (direct >= _COPY).any():  # A crowd of similar marks must not outvote a copy.

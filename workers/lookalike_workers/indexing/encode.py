@@ -1,6 +1,6 @@
 """Encoding what the feature shards lack."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import closing
 
 from lookalike.collections.collection import Collection
@@ -20,19 +20,21 @@ def encode_missing(
 ) -> dict[bytes, str]:
     """Encode each image that the shards lack, once. Returns why some could not be."""
     shards, thumbnails = collection.shards(encoder), collection.thumbnails
-    images = {entry.digest: entry.location for entry in entries}
+    images = ((entry.digest, entry.location) for entry in entries)
     return encode_into(shards, thumbnails, images, encoder, collection.settings, progress)
 
 
 def encode_into(
     shards: Shards,
     thumbnails: Thumbnails | None,
-    images: Mapping[bytes, str],
+    images: Iterable[tuple[bytes, str]],
     encoder: Encoder,
     settings: Settings,
     progress: Progress,
 ) -> dict[bytes, str]:
-    locations = {digest: images[digest] for digest in images.keys() - shards.digests()}
+    """Like `encode_missing`, for pairs of a digest and a location."""
+    encoded = shards.digests()
+    locations = {digest: location for digest, location in images if digest not in encoded}
     if not locations:
         return {}
     # Ray takes seconds to import, and a run that changes little never needs it.

@@ -24,7 +24,7 @@ def write_lessons(
     shards, file = Shards(folder / "teacher"), folder / "lessons.npy"
     if file.exists():  # A second fit might give the axes other signs.
         return file
-    if failed := encode_into(shards, None, images, Encoder(TEACHER), settings, progress):
+    if failed := encode_into(shards, None, images.items(), Encoder(TEACHER), settings, progress):
         digest, reason = failed.popitem()
         raise UnavailableError(f"The teacher cannot encode {images[digest]}: {reason}.")
     features = {
