@@ -165,6 +165,7 @@ class Client:
         return read_screening(response)
 
     def acknowledge(self, name: str, keys: Iterable[str]) -> None:
+        keys = [keys] if isinstance(keys, str) else keys
         request = pb.AcknowledgeRequest(collection=self._collection, name=name, keys=keys)
         with _translated():
             self._stub.Acknowledge(request, self._timeout, self._metadata)

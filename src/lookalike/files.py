@@ -12,6 +12,8 @@ from safetensors import SafetensorError
 
 from lookalike.errors import UnavailableError
 
+_FAILURES = OSError, sqlite3.Error, SafetensorError
+
 
 @contextmanager
 def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
@@ -28,11 +30,11 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
 
 
 @contextmanager
-def storing(folder: Path) -> Iterator[None]:
+def storing(folder: Path, failures: tuple[type[Exception], ...] = _FAILURES) -> Iterator[None]:
     """Turn the ways in which libraries report a full or failing disk into one sentence."""
     try:
         yield
-    except (OSError, sqlite3.Error, SafetensorError) as error:
+    except failures as error:
         cause = getattr(error, "strerror", None) or error
         raise UnavailableError(
             f"Cannot write to {folder} ({cause}). What was published is unharmed."

@@ -122,7 +122,8 @@ def test_a_model_that_cannot_be_downloaded(settings, register, tmp_path):
 def test_a_busy_port(settings, flag):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         line = sentence(settings, "serve", "--port=0", flag, busy.getsockname()[1])
-    assert line.endswith(f"busy. Pick another with {flag}.")
+    assert flag in line
+    assert "busy" in line or "already in use" in line
 
 
 def test_what_is_oversized_is_refused_in_little_memory(filled, tmp_path):

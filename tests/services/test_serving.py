@@ -4,7 +4,7 @@ import json
 import threading
 import time
 import urllib.request
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 
 import grpc
@@ -13,7 +13,7 @@ import pytest
 import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from lookalike import Client, ItemId
+from lookalike import Client, Finding, ItemId
 from lookalike.collections import manage
 from lookalike.collections.collection import Collection
 from lookalike.encoders.runtimes.shared import Batching
@@ -28,7 +28,7 @@ from lookalike.evaluation.trial import Trial
 from lookalike.search.searcher import Searcher
 from lookalike.settings import Settings
 from lookalike_services.server.run import serving
-from lookalike_services.server.telemetry import ADMITTED
+from lookalike_services.server.telemetry import ADMITTED, CALLS
 from lookalike_workers.indexing.job import index
 from tests.pictures import logo, put, saved
 from tests.programs import address_of, free_port, run, started
@@ -97,6 +97,33 @@ def test_the_old_version_answers_while_the_new_one_opens(filled, monkeypatch):
             manage.remove_items(Collection(filled), ["red/nike.png"])
             assert client.search(TWIN).version == "v1"
         until(lambda: client.search(TWIN).version == "v2")
+
+
+def test_a_new_version_is_opened_before_any_call_asks_for_it(filled, monkeypatch):
+    with served(filled), held(monkeypatch, Searcher, "warm_up") as calls:
+        manage.remove_items(Collection(filled), ["red/nike.png"])
+        until(lambda: calls)
+        assert calls[0][0].version.manifest.version == "v2"
+
+
+def test_a_report_on_large_files_fits_one_message(indexed):
+    large = saved(logo("nike", page=(2000, 2000)), "BMP")
+    with served(indexed) as address, Client(address) as client:
+        report = client.report([Finding("ours", large, client.search(large, 1))] * 6)
+    assert report.count(b"data:image/jpeg") >= 12
+
+
+def test_the_page_shares_the_queue_and_the_metrics(indexed, monkeypatch):
+    port, refused = free_port(), CALLS.labels("page.search", "RESOURCE_EXHAUSTED")._value.get
+    ask = f"http://127.0.0.1:{port}/api/search", b'{"id": "twin.png"}'
+    with (
+        served(indexed, web_port=port, concurrency=1, queue=50),
+        ThreadPoolExecutor(52) as pool,
+        held(monkeypatch, Searcher, "search"),
+    ):
+        answers = [pool.submit(lambda: urllib.request.urlopen(*ask).close()) for _ in range(52)]
+        assert next(as_completed(answers, 60)).exception().code == 429
+    assert refused() == 1
 
 
 def test_a_collection_made_anew_is_not_answered_from_the_old(filled, tiny, register):

@@ -47,9 +47,10 @@ def evaluate(
     """Measure NAR, mAP and recall for each query set."""
     from lookalike.evaluation.corpus import Corpus
     from lookalike.evaluation.evaluate import evaluate
-    from lookalike.evaluation.exchange import read_vectors, write_rankings
+    from lookalike.evaluation.exchange import parquet_file, read_vectors, write_rankings
     from lookalike.evaluation.labels import read_labels
 
+    rankings = rankings and parquet_file(rankings)  # A bad name should fail before the work.
     query_sets = [read_labels(path) for path in labels]
     if vectors:
         corpus = read_vectors(vectors)

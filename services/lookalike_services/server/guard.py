@@ -1,24 +1,18 @@
-"""What happens around every call: the token, status codes, metrics and the log."""
+"""What happens around every gRPC call: its token is checked, and its outcome sent."""
 
 import hmac
-import time
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import grpc
 
-from lookalike.errors import LookalikeError, UnauthenticatedError
+from lookalike.errors import UnauthenticatedError
 from lookalike.settings import Settings
-from lookalike.wire.status import status_code
-from lookalike_services.server.telemetry import CALLS, SECONDS, log_event
+from lookalike_services.server.outcome import observed
 
-# A status message travels in a header, and clients drop those past 8 KB.
-_LONGEST_MESSAGE = 600
 # Probes carry no token, and would drown the metrics.
 _OPEN = "/grpc.health.v1.Health/"
-_ALWAYS_LOGGED = (grpc.StatusCode.DATA_LOSS, grpc.StatusCode.UNAVAILABLE)
 
 
 def is_authorised(header: str, settings: Settings) -> bool:
@@ -67,22 +61,7 @@ class Guard(grpc.ServerInterceptor):
 
     @contextmanager
     def _call(self, method: str, context: grpc.ServicerContext) -> Iterator[None]:
-        start, code, message = time.perf_counter(), grpc.StatusCode.OK, ""
-        try:
+        with observed(method, self._settings) as outcome:
             yield
-        except LookalikeError as error:
-            code, message = status_code(error), str(error)[:_LONGEST_MESSAGE]
-        except grpc.RpcError:  # The caller has left a stream.
-            code = grpc.StatusCode.CANCELLED
-        except Exception:
-            log_event("fault", method=method, traceback=traceback.format_exc())
-            code, message = grpc.StatusCode.INTERNAL, "The server failed. Its log has the cause."
-        seconds = time.perf_counter() - start
-        CALLS.labels(method, code.name).inc()
-        SECONDS.labels(method).observe(seconds)
-        if self._settings.log_calls or code in _ALWAYS_LOGGED:
-            log_event(
-                "call", method=method, code=code.name, seconds=round(seconds, 4), message=message
-            )
-        if code is not grpc.StatusCode.OK:
-            context.abort(code, message)
+        if outcome.code is not grpc.StatusCode.OK:
+            context.abort(outcome.code, outcome.message)

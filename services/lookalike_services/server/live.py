@@ -2,10 +2,13 @@
 
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from lookalike.collections.collection import Collection, State
+from lookalike.errors import LookalikeError
 from lookalike.search.searcher import Searcher
 from lookalike.settings import Settings
 from lookalike_services.server.telemetry import log_event
@@ -13,6 +16,7 @@ from lookalike_services.server.telemetry import log_event
 # Calls wait this long after a switch for the new version. From then on the old one answers.
 _PATIENCE_SECONDS = 1
 _RETRY_SECONDS = 5
+_LOOK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,29 @@ class LiveCollections:
             if not opening.succeeded():
                 return opening.before
         return opening.searcher.result()
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Open new versions, and let go of old ones, without waiting for a call."""
+        ended = threading.Event()
+
+        def follow() -> None:
+            while not ended.wait(_LOOK_SECONDS):
+                for name in list(self._openings):
+                    with suppress(LookalikeError, KeyError):  # The next call reports it.
+                        self._follow(Collection(self.settings, name))
+
+        threading.Thread(target=follow, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
+    def _follow(self, collection: Collection) -> None:
+        """Only a call retries a version that failed to open."""
+        opening = self._openings[collection.name]
+        if opening.succeeded() or opening.state != collection.state():
+            self._current(collection)
 
     def _current(self, collection: Collection) -> _Opening:
         with self._lock:

@@ -43,6 +43,7 @@ def serving(settings: Settings) -> Iterator[str]:
         metrics = _serve_metrics(settings, stack)
         if Collection(settings).exists():
             live[settings.collection]  # Nothing answers, probes included, until a query has.
+        stack.enter_context(live.following())
         page = stack.enter_context(serving_page(servicer, settings))
         status.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
         server.start()
@@ -87,7 +88,8 @@ def _bind(server: grpc.Server, settings: Settings) -> str:
         return f"{host}:{server.add_insecure_port(wanted)}"
     except RuntimeError as error:
         raise UnavailableError(
-            f"Cannot listen on {wanted}: the port is busy. Pick another with --port."
+            f"Cannot listen on {wanted}: the port is busy or reserved, or the address is not this "
+            "machine's. Check --port and --host."
         ) from error
 
 

@@ -1,28 +1,27 @@
 """The page's calls. They go through the gRPC servicer, with its messages as JSON."""
 
-import traceback
-from collections.abc import Awaitable, Callable
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from lookalike.errors import InvalidInputError, LookalikeError
+from lookalike.errors import InvalidInputError
 from lookalike.images.decode import decode
 from lookalike.images.files import read_image
 from lookalike.images.thumbnail import thumbnail
 from lookalike.settings import Settings
 from lookalike.v1 import lookalike_pb2 as pb
-from lookalike.wire.status import status_code
+from lookalike_services.server.outcome import observed
 from lookalike_services.server.servicer import Servicer
-from lookalike_services.server.telemetry import log_event
 from lookalike_services.web.fence import Fence, refusal
 
 _M = TypeVar("_M", bound=Message)
@@ -46,7 +45,8 @@ class _Browser:
 
 
 def build_app(servicer: Servicer, settings: Settings) -> ASGIApp:
-    browser = _Browser()
+    # With fewer threads than the gate has places, calls would queue up in front of it.
+    browser, threads = _Browser(), ThreadPoolExecutor(servicer.capacity)
 
     def collections(request: Request, body: bytes) -> Response:
         listed = servicer.ListCollections(pb.ListCollectionsRequest(), browser)
@@ -75,31 +75,24 @@ def build_app(servicer: Servicer, settings: Settings) -> ASGIApp:
         caching = {"Cache-Control": "private, max-age=86400, immutable", "Vary": "Authorization"}
         return Response(jpeg, headers=caching, media_type="image/jpeg")
 
+    def route(path: str, answer: Callable[[Request, bytes], Response], method: str) -> Route:
+        async def endpoint(request: Request) -> Response:
+            body = await request.body()
+            with observed(f"page.{answer.__name__}", settings) as outcome:
+                return await asyncio.wrap_future(threads.submit(answer, request, body))
+            return refusal(_STATUSES.get(outcome.code.name, 500), outcome.message)
+
+        return Route(path, endpoint, methods=[method])
+
     routes = [
-        Route("/api/collections", _endpoint(collections)),
-        Route("/api/search", _endpoint(search), methods=["POST"]),
-        Route("/api/report", _endpoint(report), methods=["POST"]),
-        Route("/api/preview/{collection}", _endpoint(preview), methods=["POST"]),
-        Route("/api/thumbnails/{collection}/{digest}", _endpoint(stored_thumbnail)),
+        route("/api/collections", collections, "GET"),
+        route("/api/search", search, "POST"),
+        route("/api/report", report, "POST"),
+        route("/api/preview/{collection}", preview, "POST"),
+        route("/api/thumbnails/{collection}/{digest}", stored_thumbnail, "GET"),
         Mount("/", StaticFiles(packages=[("lookalike_services.web", "static")], html=True)),
     ]
     return Fence(Starlette(routes=routes), settings)
-
-
-def _endpoint(
-    answer: Callable[[Request, bytes], Response],
-) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
-        body = await request.body()
-        try:
-            return await run_in_threadpool(answer, request, body)
-        except LookalikeError as error:
-            return refusal(_STATUSES.get(status_code(error).name, 500), str(error))
-        except Exception:
-            log_event("fault", method=answer.__name__, traceback=traceback.format_exc())
-            return refusal(500, "The server failed. Its log has the cause.")
-
-    return endpoint
 
 
 def _parsed(body: bytes, message: _M) -> _M:

@@ -52,8 +52,7 @@ def _listen(settings: Settings) -> socket.socket:
         listener = socket.create_server((settings.host, port), family=family)
     except OSError as error:
         raise UnavailableError(
-            f"Cannot listen on {bracketed(settings.host)}:{port}: the port is busy. Pick another "
-            "with --web-port."
+            f"Cannot serve the page: {error.strerror}. Check --host and --web-port."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

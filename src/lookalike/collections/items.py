@@ -103,9 +103,9 @@ class Items:
                 return spelling, image
         return None
 
-    def ids(self, image: int, limit: int) -> list[str]:
-        query = "SELECT id FROM items WHERE image = ? ORDER BY id LIMIT ?"
-        return [id for (id,) in self._select(query, image, limit)]
+    def ids(self, image: int) -> list[str]:
+        query = "SELECT id FROM items WHERE image = ? ORDER BY id"
+        return [id for (id,) in self._select(query, image)]
 
     def copies(self, image: int, limit: int = -1) -> list[Copy]:
         """The items of an image, with their metadata."""

@@ -19,7 +19,7 @@ class Names(Protocol):
     def find(self, id: str) -> tuple[str, int] | None:
         """The stored spelling of an id, and its image."""
 
-    def ids(self, image: int, limit: int) -> list[str]: ...
+    def ids(self, image: int) -> list[str]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +61,8 @@ class _NamesInMemory:
     def find(self, id: str) -> tuple[str, int] | None:
         return next(((s, self._images[s]) for s in spellings(id) if s in self._images), None)
 
-    def ids(self, image: int, limit: int) -> list[str]:
-        return self._by_image[image][:limit]
+    def ids(self, image: int) -> list[str]:
+        return self._by_image[image]
 
     @functools.cached_property
     def _by_image(self) -> dict[int, list[str]]:

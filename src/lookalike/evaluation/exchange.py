@@ -45,6 +45,8 @@ def read_vectors(path: Path) -> Corpus:
         ) from error
     if vectors.ndim != 2 or not 0 < len(ids) == len(vectors):
         raise InvalidInputError(f"{path} has {len(ids)} ids, and vectors of shape {vectors.shape}.")
+    if odd := [id for id in ids if not isinstance(id, str)]:
+        raise InvalidInputError(f"{path} has the id {odd[0]!r}. Each must be one text or number.")
     if len(bad := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
         raise InvalidInputError(f"The vector of {ids[bad[0]]!r} in {path} is not finite.")
     images: dict[str, int] = {}
@@ -104,10 +106,14 @@ def write_rankings(
     _write(tables(), path)
 
 
-def _write(tables: Iterator[pa.Table], path: Path) -> None:
+def parquet_file(path: Path) -> Path:
     if path.suffix.lower() != ".parquet":
         raise InvalidInputError(f"{path} would be a Parquet file. End its name in .parquet.")
-    first = next(tables)
+    return path
+
+
+def _write(tables: Iterator[pa.Table], path: Path) -> None:
+    path, first = parquet_file(path), next(tables)
     with replacing(path) as scratch, pq.ParquetWriter(scratch, first.schema) as writer:
         for table in itertools.chain([first], tables):
             writer.write_table(table)

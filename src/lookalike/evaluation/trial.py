@@ -79,7 +79,7 @@ class Trial:
         items = [
             (id, float(ranking.scores[image]))
             for image in images.tolist()
-            for id in self._corpus.names.ids(image, int(self._corpus.copies[image]))
+            for id in self._corpus.names.ids(image)
             if (self._only is None or id in self._only)
             and not (self._left_out and id == ranking.query.id)
         ]

@@ -5,9 +5,11 @@ import io
 from PIL import Image
 
 from lookalike.arrays import Pixels
+from lookalike.images.decode import decode
 from lookalike.images.resize import shrink
 
 SIDE = 192
+_QUERY_SIDE = 480
 
 
 def thumbnail(pixels: Pixels, side: int = SIDE) -> bytes:
@@ -15,3 +17,8 @@ def thumbnail(pixels: Pixels, side: int = SIDE) -> bytes:
     jpeg = io.BytesIO()
     Image.fromarray(shrink(pixels, side)).save(jpeg, "JPEG", quality=80)
     return jpeg.getvalue()
+
+
+def query_picture(data: bytes) -> bytes:
+    """What a report shows of a query's file."""
+    return thumbnail(decode(data), _QUERY_SIDE)

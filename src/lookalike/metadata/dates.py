@@ -1,7 +1,7 @@
 """Dates in the spellings that registers and spreadsheets use, brought to ISO 8601."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Literal, TypeAlias
 
@@ -27,25 +27,29 @@ _SPELLINGS = (
     _spelling(rf"{_NAME}[- ]{_DAY}[-, ]+{_YEAR}"),
 )
 # These could as well be a serial number or a Vienna code, so only a column's name makes them dates.
+_IF_HINTED = (_spelling(r"(?P<year>(?:18|19|20)\d\d)(?P<month>[01]\d)(?P<day>[0-3]\d)"),)
 _IF_NAMED = (
-    _spelling(r"(?P<year>(?:18|19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)"),
+    *_IF_HINTED,
     _spelling(r"(?P<day>\d\d?)\.(?P<month>\d\d?)\.(?P<year>\d\d)"),
     _spelling(r"(?P<serial>\d{5})"),
 )
 _DATE_NAME = re.compile(r"(?<![a-z])(date|dt|filed)(?![a-z])|datum|fecha", re.IGNORECASE)
+_DATE_HINT = re.compile(r"date|filed|registered|published|granted|renewed|expir", re.IGNORECASE)
 _MIDNIGHT = re.compile(r"0?0:00[:.0]*(Z|[+-]00:?00)?|12:00(:00)? ?AM", re.IGNORECASE)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
-def iso_dates(cells: Collection[str], name: str, order: DateOrder | None) -> dict[str, str] | None:
-    """Respell a column's distinct cells, or return None if most of them are no dates."""
+def iso_dates(
+    cells: Mapping[str, int], name: str, order: DateOrder | None
+) -> dict[str, str] | None:
+    """Respell a column's cells, given with their counts, or return None if most are no dates."""
     named = _DATE_NAME.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
-    spellings = _SPELLINGS + (_IF_NAMED if named else ())
-    found, misses = {}, 0
-    for cell in cells:
+    spellings = _SPELLINGS + (_IF_NAMED if named else _IF_HINTED if _DATE_HINT.search(name) else ())
+    found, spare = {}, sum(cells.values()) / 2
+    for cell, count in cells.items():
         if match := next(filter(None, (each.fullmatch(cell) for each in spellings)), None):
             found[cell] = match.groupdict()
-        elif (misses := misses + 1) > len(cells) / 2:
+        elif (spare := spare - count) < 0:
             return None
     order = _order(found, order)
     return {cell: _iso(cell, parts, order) for cell, parts in found.items()}

@@ -7,7 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from lookalike.metadata.numbers import CODE, LIST_NAME
+from lookalike.metadata.numbers import CODE, LIST_NAME, split
 from lookalike.records import Field, FieldKind
 from lookalike.stores.payloads import IndexKind, Payload
 
@@ -59,10 +59,6 @@ def has_value(cell: str, kind: FieldKind) -> bool:
         else (_CODE if kind is FieldKind.CODE else NUMBER).fullmatch
     )
     return any(map(fits, split(cell)))
-
-
-def split(cell: str) -> list[str]:
-    return [value for part in re.split("[;|\n]", cell) if (value := part.strip())]
 
 
 @functools.lru_cache(maxsize=1024)

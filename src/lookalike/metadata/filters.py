@@ -11,8 +11,8 @@ from datetime import date
 from lookalike.errors import InvalidInputError
 from lookalike.limits import MAX_FILTER_LENGTH, MAX_FILTERS
 from lookalike.metadata.dates import iso_dates
-from lookalike.metadata.fields import NUMBER, canonical, keys_of, split, terms, words
-from lookalike.metadata.numbers import CODE
+from lookalike.metadata.fields import NUMBER, canonical, keys_of, terms, words
+from lookalike.metadata.numbers import CODE, split
 from lookalike.records import Field, FieldKind
 from lookalike.stores.payloads import AnyOf, Condition, NoneOf, OtherThan, Within
 
@@ -90,7 +90,8 @@ def _conditions(field: Field, operator: str, value: str) -> list[Condition]:
     if operator in (">=", "<="):
         low, high = _span(field, value)
         return [Within(second, low=low) if operator == ">=" else Within(second, high=high)]
-    alternatives = frozenset(_term(field, each) for each in _some(_alternatives(field, value)))
+    given = _some(_alternatives(field, value, excluded=operator == "!="))
+    alternatives = frozenset(_term(field, each) for each in given)
     if operator != "!=":
         return [AnyOf(own, alternatives)]
     # A mark that is `live; dead`, by its classes, must not be hidden by `status!=dead`.
@@ -103,11 +104,18 @@ def _some(values: list[str]) -> list[str]:
     return values
 
 
-def _alternatives(field: Field, value: str) -> list[str]:
+def _alternatives(field: Field, value: str, excluded: bool) -> list[str]:
     """Commas part them. Text is also tried whole, as in `owner=Acme, Inc.`."""
     [cells] = csv.reader([" ".join(value.split())], skipinitialspace=True)
-    whole = [value] if field.kind is FieldKind.TEXT and len(cells) > 1 else []
-    return [part for cell in cells for part in split(cell)] + whole
+    parts = [part for cell in cells for part in split(cell)]
+    if field.kind is not FieldKind.TEXT or len(cells) < 2:
+        return parts
+    if excluded and ", " in value and '"' not in value:  # Both readings together would hide marks.
+        if not field.values:
+            raise InvalidInputError("this may be one value or several. Put each in double quotes")
+        if canonical(value, field.kind) in (canonical(v, field.kind) for v in field.values):
+            return [value]
+    return [*parts, value]
 
 
 def _term(field: Field, value: str) -> str:
@@ -139,7 +147,7 @@ def _span(field: Field, value: str) -> tuple[float, float]:
 def _period(value: str) -> str:
     if _PERIOD.fullmatch(value):
         return value
-    day = (iso_dates([value], "", None) or {}).get(value, value)[:10]
+    day = (iso_dates({value: 1}, "", None) or {}).get(value, value)[:10]
     try:
         return str(date.fromisoformat(day))
     except ValueError as error:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Literal, TypeAlias
 
@@ -28,6 +28,11 @@ _NUMBERS = {
 }
 
 
+def split(cell: str) -> list[str]:
+    """The values of a cell that may be a list."""
+    return [value for part in re.split("[;|\n]", cell) if (value := part.strip())]
+
+
 def plain_digits(cell: str) -> str:
     """Respell a number that is in full-width digits, or that has an exponent."""
     if not cell.isascii() and _DIGITS.fullmatch(narrow := unicodedata.normalize("NFKC", cell)):
@@ -38,13 +43,13 @@ def plain_digits(cell: str) -> str:
     return re.sub(r"(\.\d{3})$", r"\g<1>0", format(Decimal(cell), "f"))
 
 
-def plain_numbers(cells: Collection[str], name: str, mark: DecimalMark | None) -> dict[str, str]:
-    """Respell a column's distinct cells, by the one reading that fits all those of digits.
+def plain_numbers(cells: Mapping[str, int], name: str, mark: DecimalMark | None) -> dict[str, str]:
+    """Respell a column's cells, given with their counts, by the one reading that fits them all.
 
     `9,35` is a list in a column whose name says so, and elsewhere a number.
     """
     digits = [cell for cell in cells if _DIGITS.fullmatch(cell)]
-    if len(digits) < len(cells) / 2:
+    if sum(cells[cell] for cell in digits) < sum(cells.values()) / 2:
         return {}
     digits = [cell for cell in digits if not cell.isdigit()]
     lists = {cell: "; ".join(re.findall(CODE, cell)) for cell in digits if _LIST.fullmatch(cell)}
@@ -55,7 +60,10 @@ def plain_numbers(cells: Collection[str], name: str, mark: DecimalMark | None) -
     point, comma = (_read(digits, _NUMBERS[each]) for each in ("point", "comma"))
     if point is None and comma is None:
         _refuse_mixed_marks(digits)
-        return lists if any(map(_is_separated, lists)) else {}
+        if not any(map(_is_separated, lists)):
+            return {}
+        _refuse_thousands_among_lists(digits)
+        return lists
     if point is None or comma is None or point == comma:
         return point or comma or {}
     if mark is None:
@@ -70,11 +78,14 @@ def plain_numbers(cells: Collection[str], name: str, mark: DecimalMark | None) -
 def _read(cells: list[str], number: re.Pattern[str]) -> dict[str, str] | None:
     spelled = {}
     for cell in cells:
-        if not (match := number.fullmatch(cell)):
-            return None
-        sign, whole, fraction = match.groups()
-        digits = re.sub(r"\D", "", whole) + (f".{fraction}" if fraction else "")
-        spelled[cell] = digits if sign in ("", "+") else f"-{digits}"
+        values = []
+        for value in split(cell):
+            if not (match := number.fullmatch(value)):
+                return None
+            sign, whole, fraction = match.groups()
+            digits = re.sub(r"\D", "", whole) + (f".{fraction}" if fraction else "")
+            values.append(digits if sign in ("", "+") else f"-{digits}")
+        spelled[cell] = "; ".join(values)
     return spelled
 
 
@@ -94,6 +105,15 @@ def _refuse_mixed_marks(cells: list[str]) -> None:
             only[point] = cell
     if len(only) == 2:
         raise InvalidInputError(f"{only[True]!r} has a decimal point, and {only[False]!r} a comma")
+
+
+def _refuse_thousands_among_lists(cells: list[str]) -> None:
+    if grouped := [cell for cell in cells if "," in cell and _read([cell], _NUMBERS["point"])]:
+        odd = next(cell for cell in cells if not _read([cell], _NUMBERS["point"]))
+        raise InvalidInputError(
+            f"{grouped[0]!r} looks like one number, and {odd!r} does not. Put semicolons between "
+            "the values of a list"
+        )
 
 
 def _is_separated(cell: str) -> bool:

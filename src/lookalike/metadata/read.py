@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -60,8 +61,9 @@ def _respelled(
     cells: list[str], name: str, dates: DateOrder | None, decimal: DecimalMark | None
 ) -> list[str]:
     spelled = {cell: plain_digits(_text(cell)) for cell in dict.fromkeys(cells)}
-    distinct = [cell for cell in dict.fromkeys(spelled.values()) if not is_placeholder(cell)]
-    plain = iso_dates(distinct, name, dates) or plain_numbers(distinct, name, decimal)
+    counts = Counter(map(spelled.__getitem__, cells))
+    given = {cell: count for cell, count in counts.items() if not is_placeholder(cell)}
+    plain = iso_dates(given, name, dates) or plain_numbers(given, name, decimal)
     return [plain.get(spelled[cell], spelled[cell]) for cell in cells]
 
 

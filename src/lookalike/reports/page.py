@@ -10,14 +10,12 @@ import jinja2
 from lookalike.collections.thumbnails import Thumbnails
 from lookalike.collections.version import Version
 from lookalike.errors import InvalidInputError
-from lookalike.images.decode import decode
 from lookalike.images.files import read_image
-from lookalike.images.thumbnail import thumbnail
+from lookalike.images.thumbnail import query_picture
 from lookalike.records import Embedding, Finding, Hit, ItemId, Query, Text
 from lookalike.reports import wording
 from lookalike.reports.sheets import records_of
 
-_QUERY_SIDE = 480
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("lookalike.reports", "."),
     autoescape=True,
@@ -48,7 +46,7 @@ class Pictures:
                 return _url(
                     self.thumbnails.get(self.version.items.digest(self.version.locate(id)[1]))
                 )
-        return _url(thumbnail(decode(read_image(asked)), _QUERY_SIDE))
+        return _url(query_picture(read_image(asked)))
 
 
 def html_report(findings: Sequence[Finding], now: datetime, pictures: Pictures) -> str:

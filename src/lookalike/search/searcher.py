@@ -140,7 +140,7 @@ class Searcher:
             from_now: for marks that are new to the watch, report nothing that is already there.
         """
         criteria = Criteria(self.collection.name, self.version, where, min_score)
-        with Ledger.of(self.collection, name) as ledger:
+        with Ledger.of(self.collection, name, create=True) as ledger:
             return Watch(ledger, self.version, self._embed, criteria).run(
                 marks, min_score, from_now
             )
@@ -148,10 +148,10 @@ class Searcher:
     def acknowledge(self, name: str, keys: Iterable[str]) -> None:
         """Record alerts as delivered: a list of keys all together, an iterator's one by one."""
         with (
-            Ledger.of(self.collection, name) as ledger,
+            Ledger.of(self.collection, name, create=False) as ledger,
             nullcontext() if isinstance(keys, Iterator) else ledger.transaction(),
         ):
-            ledger.acknowledge(keys)
+            ledger.acknowledge([keys] if isinstance(keys, str) else keys)
 
     def evaluate(
         self,

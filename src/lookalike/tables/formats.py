@@ -22,6 +22,8 @@ _SEPARATORS = ",;\t|"
 # How people keep a spreadsheet from eating leading zeros: ="007" and '007.
 _GUARDED = re.compile(r'="([^"]*)"|\'([\d.]+)')
 
+csv.field_size_limit(2**31 - 1)  # A list of goods and services can pass the usual 128 KB.
+
 
 class QuotingError(InvalidInputError):
     """A text cannot be cut into cells."""

@@ -11,6 +11,7 @@ import numpy as np
 from lookalike.arrays import Integers
 from lookalike.collections.collection import Collection, check_name
 from lookalike.collections.view_table import VIEW, to_table, to_views
+from lookalike.errors import NotFoundError
 from lookalike.files import storing
 from lookalike.records import Embedding, View
 
@@ -62,13 +63,18 @@ class Ledger:
 
     @classmethod
     @contextmanager
-    def of(cls, collection: Collection, name: str) -> Iterator["Ledger"]:
+    def of(cls, collection: Collection, name: str, create: bool) -> Iterator["Ledger"]:
         path = collection.folder / "watches" / f"{check_name(name, 'watch')}.sqlite"
+        if not create and not path.exists():
+            raise NotFoundError(f"No watch named {name!r} has run on {collection.name!r}.")
         with storing(path):
             path.parent.mkdir(exist_ok=True)
-            with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as database:
-                database.executescript(_SCHEMA)
-                yield cls(database)
+        with (
+            storing(path, (sqlite3.Error,)),  # An OSError comes from the caller's marks or output.
+            closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as database,
+        ):
+            database.executescript(_SCHEMA)
+            yield cls(database)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

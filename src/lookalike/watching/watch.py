@@ -45,18 +45,21 @@ class Watch:
             ledger.reopen(changed if now.filters == before.filters else None)
 
             current = {d: e for d, e in marks.items() if d in known and known[d].floor <= floor}
-            quiet = {d: e for d, e in marks.items() if from_now and d not in known}
-            behind = {d: e for d, e in marks.items() if d not in current and d not in quiet}
+            behind = {d: e for d, e in marks.items() if d in known and d not in current}
+            new = {d: e for d, e in marks.items() if d not in known}
             arrived = live[~np.isin(now.images, before.images)]
-            ledger.add(self._matches(current, arrived, digests, floor, MAX_WATCH_MATCHES))
-            ledger.add(self._matches(behind, live, digests, floor, MAX_WATCH_MATCHES))
-            ledger.add(self._matches(quiet, live, digests, floor, MAX_UNREPORTED_MATCHES))
+            ledger.add(self._matches(current, arrived, digests, floor))
+            ledger.add(self._matches(behind, live, digests, floor))
+            ledger.add(self._matches(new, live, digests, floor, all_due=not from_now))
             ledger.record(marks, floor, now)
 
-            for digest in quiet:
+            for digest in new if from_now else ():
                 ledger.acknowledge([alert.key for alert in self._alerts(digest, "", floor)])
-            alerts = [alert for d in marks for alert in self._alerts(d, names[d], floor)]
-        return Screening(self.version.manifest.version, self.criteria.scope, tuple(alerts), failed)
+            due = (alert for d in marks for alert in self._alerts(d, names[d], floor))
+            alerts = tuple(itertools.islice(due, MAX_WATCH_MATCHES + 1))
+            if len(alerts) > MAX_WATCH_MATCHES:
+                raise _too_many(MAX_WATCH_MATCHES)
+        return Screening(self.version.manifest.version, self.criteria.scope, alerts, failed)
 
     def _seen(self, digests: list[bytes], live: Integers) -> Seen:
         images = np.frombuffer(b"".join(digest[: HASH.itemsize] for digest in digests), HASH)
@@ -103,10 +106,11 @@ class Watch:
         images: Integers,
         digests: list[bytes],
         floor: float,
-        limit: int,
+        all_due: bool = False,
     ) -> Iterator[Match]:
         """Every pair is scored, with no graph that could miss one."""
         pairs, found = list(marks.items()), 0
+        limit = MAX_WATCH_MATCHES if all_due else MAX_UNREPORTED_MATCHES
         for first in range(0, len(pairs), _MARKS_AT_A_TIME):
             some = pairs[first : first + _MARKS_AT_A_TIME]
             queries = Gallery.of([embedding.vectors for _, embedding in some])
@@ -114,10 +118,7 @@ class Watch:
                 chunk = images[start : start + _IMAGES_AT_A_TIME]
                 scores = queries.best_pairs(self.version.gallery.take(chunk))
                 if (found := found + int((scores >= floor).sum())) > limit:
-                    raise InvalidInputError(
-                        f"The watch finds more than {limit:,} matches. Raise the minimum score, "
-                        "or start it with --from-now."
-                    )
+                    raise _too_many(limit, ", or start it with --from-now" if all_due else "")
                 for row, column in np.argwhere(scores >= floor - _SLACK):
                     (mark, mine), image = some[row], int(chunk[column])
                     theirs, same = self.version.embedding(image), mark == digests[image]
@@ -137,3 +138,9 @@ class Watch:
                     yield Alert(key, name, hit)
             if not due:
                 self.ledger.close(match)
+
+
+def _too_many(limit: int, or_else: str = "") -> InvalidInputError:
+    return InvalidInputError(
+        f"The watch finds more than {limit:,} matches. Raise the minimum score{or_else}."
+    )

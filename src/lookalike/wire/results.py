@@ -28,6 +28,8 @@ from lookalike.wire.queries import (
     write_view,
 )
 
+_SMALL_BYTES = 50_000
+
 
 def write_result(result: SearchResult) -> pb.SearchResponse:
     hits, views = map(_write_hit, result.hits), map(write_view, result.views)
@@ -41,6 +43,10 @@ def read_result(message: pb.SearchResponse) -> SearchResult:
 
 def write_finding(finding: Finding) -> pb.Finding:
     search = None if finding.query is None else write_query(finding.query, pb.SearchRequest())
+    if search and len(search.image) > _SMALL_BYTES:  # All findings must fit one message.
+        from lookalike.images.thumbnail import query_picture  # Other calls need no decoder.
+
+        search.image = query_picture(search.image)
     return pb.Finding(
         name=finding.name, search=search, result=write_result(finding.result), note=finding.note
     )

@@ -88,6 +88,7 @@ def test_exported_vectors_can_be_evaluated(searcher, brands, tmp_path):
     [
         ({"vectors": [[1.0]]}, "neither"),
         ({"ids": np.array([{}]), "vectors": [[1.0]]}, "pickle"),
+        ({"ids": [["a"]], "vectors": [[1.0]]}, "one text or number"),
         ({"ids": ["a", "b"], "vectors": [[1.0]]}, "2 ids"),
         ({"ids": ["a", "b"], "vectors": [[1.0], [np.nan]]}, "'b'.*not finite"),
     ],

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -94,6 +95,19 @@ def test_a_filter(where, ids):
 def test_a_bad_filter_names_the_cause(where, cause):
     with pytest.raises(InvalidInputError, match=cause):
         passing(where)
+
+
+def test_a_comma_in_a_name_excludes_no_other_name():
+    records = {name: Record.of("", {"owner": name}) for name in ("Acme", "Acme, Inc.", "Apex")}
+    [owner] = Register(records).fields()
+    for where, kept in (
+        ("owner!=Acme, Inc.", ["Acme", "Apex"]),
+        ("owner!=Acme, Apex", ["Acme, Inc."]),
+    ):
+        wanted = Filter.parse([where], [owner])
+        assert [name for name in records if wanted.passes({"owner": name})] == kept
+    with pytest.raises(InvalidInputError, match="double quotes"):
+        Filter.parse(["owner!=Acme, Inc."], [replace(owner, values=())])
 
 
 @given(

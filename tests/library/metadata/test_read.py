@@ -59,6 +59,26 @@ def test_exponents_and_full_width_digits(tmp_path):
     ]
 
 
+def test_a_list_of_numbers_spoils_no_other_cell(tmp_path):
+    assert column(tmp_path, "fee", "1,234.50", "80", "250|1,300") == ["1234.50", "80", "250; 1300"]
+
+
+@pytest.mark.parametrize("name", ["regdate", "APPDATE", "datefiled", "registered"])
+def test_eight_digits_are_a_date_under_any_name_that_hints_at_one(tmp_path, name):
+    assert column(tmp_path, name, "20100131", "19991201") == ["2010-01-31", "1999-12-01"]
+
+
+@pytest.mark.parametrize(("cell", "plain"), [("31.01.2020", "2020-01-31"), ("1.234,5", "1234.5")])
+def test_a_repeated_cell_outweighs_a_few_remarks(tmp_path, cell, plain):
+    rows = zip("abcde", [cell] * 3 + ["pending", "refused"], strict=True)
+    text = "path;x\n" + "".join(f"{name}.png;{value}\n" for name, value in rows)
+    assert read(tmp_path / "m.csv", text)["x"] == [plain] * 3 + ["pending", "refused"]
+
+
+def test_a_very_long_cell(tmp_path):
+    assert column(tmp_path, "goods", "x" * 200_000, "y") == ["x" * 200_000, "y"]
+
+
 def test_parquet_and_json_lines(tmp_path):
     pq.write_table(pa.table(TYPED), tmp_path / "m.parquet")
     rows = pa.table(TYPED).to_pylist()
@@ -122,6 +142,7 @@ def test_a_date_in_any_spelling(tmp_path_factory, days, spelling):
         (("1,234", "80"), "1234 or 1.234", {"decimal": "point"}, ["1234", "80"]),
         (("1.234", "80"), "1.234 or 1234", {"decimal": "comma"}, ["1234", "80"]),
         (("31/01/2024", "01/31/2024"), "has the day first", None, None),
+        (("1,234.5", "250, 300"), "looks like one number", None, None),
         (("80,5", "12.5"), "has a decimal point", None, None),
         (("31/01/68", "30/01/24"), "century", None, None),
     ],

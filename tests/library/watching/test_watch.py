@@ -4,7 +4,8 @@ import pytest
 
 from lookalike.collections import manage
 from lookalike.collections.collection import Collection
-from lookalike.errors import InvalidInputError
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.watching import watch
 from lookalike_workers.indexing.job import index
 from tests.pictures import logo, put, saved
 from tests.programs import PROGRAM, environment, lines, opened, run
@@ -63,6 +64,25 @@ def test_a_mark_that_was_away_catches_up(filled, register):
     index([register / "plain/github.png"], filled)
     assert alerts(filled, others, from_now=True) == []
     assert alerts(filled, MARKS | others, from_now=True) == ["github.png"]
+
+
+def test_matches_that_were_never_due_do_not_block_a_watch(filled, monkeypatch):
+    monkeypatch.setattr(watch, "MAX_WATCH_MATCHES", 1)
+    with pytest.raises(InvalidInputError, match="--from-now"):
+        alerts(filled, min_score=0.4)
+    assert alerts(filled, min_score=0.4, from_now=True) == []
+    assert alerts(filled) == alerts(filled, min_score=0.4) == []
+    with pytest.raises(InvalidInputError, match=r"minimum score\.$"):
+        alerts(filled, min_score=-1)
+
+
+def test_acknowledging_takes_one_key_and_no_unknown_watch(filled):
+    with opened(filled) as searcher:
+        [alert] = searcher.watch("w", MARKS.items(), min_score=0.9).alerts[:1]
+        with pytest.raises(NotFoundError, match="'v'"):
+            searcher.acknowledge("v", [alert.key])
+        searcher.acknowledge("w", alert.key)
+    assert alert.hit.id not in alerts(filled)
 
 
 def test_a_watch_name_is_no_path(searcher):

@@ -10,7 +10,7 @@ from functools import cached_property
 from lookalike.collections.items import Entry
 from lookalike.collections.register import Record
 from lookalike.errors import InvalidInputError
-from lookalike.metadata.fields import split
+from lookalike.metadata.numbers import split
 from lookalike.metadata.read import Metadata
 from lookalike.records import Field
 from lookalike.sources.files import spellings, to_id
