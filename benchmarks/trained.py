@@ -20,7 +20,7 @@ ROWS = {
     "distilled": ("--preset=distilled",),
 }
 # Unlabelled drawings beside those of `pool/`.
-EXTRA = {"distilled": 4_000}
+EXTRA = {"distilled": 45_000}
 
 
 def measure(name: str, scratch: Path) -> tuple:

@@ -22,7 +22,10 @@ class Projection:
     arrays: dict[str, np.ndarray]
 
     @classmethod
-    def fit(cls, features: Floats, whitening: Whitening | None) -> "Projection":
+    def fit(
+        cls, features: Floats, whitening: Whitening | None, words: bool = False
+    ) -> "Projection":
+        """`words` also fits what `direction` needs."""
         if whitening is None:
             return cls({})
         count, width = len(whitening.blocks), features.shape[1]
@@ -34,8 +37,11 @@ class Projection:
         }
         rows = _balanced(features, balance)
         basis = np.ascontiguousarray(whitening_basis(rows, whitening))
-        leading = np.split(rows, balance["cuts"], axis=1)[0]
-        return cls(balance | {"basis": basis, "guess": _regression(leading, unit(rows @ basis))})
+        arrays = balance | {"basis": basis}
+        if words:
+            leading = np.split(rows, balance["cuts"], axis=1)[0]
+            arrays["guess"] = _regression(leading, unit(rows @ basis))
+        return cls(arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Projection":

@@ -56,7 +56,7 @@ def test_a_block_counts_by_its_weight_whatever_its_width_and_scale():
 def test_a_direction_in_the_first_block_brings_what_goes_with_it():
     first = np.random.default_rng(0).normal(size=(500, 12)).astype(np.float32)
     rows = np.hstack([first, first[:, ::-1]])
-    fitted = Projection.fit(rows, Whitening(dimension=999, power=0, blocks=(1, 1)))
+    fitted = Projection.fit(rows, Whitening(dimension=999, power=0, blocks=(1, 1)), words=True)
     assert (fitted.direction(first, 24) * fitted(rows)).sum(axis=1).min() > 0.98
 
 

@@ -135,7 +135,10 @@ def test_each_lesson_is_the_teachers_vector_of_its_own_view(settings, register, 
     names = "named/puma", "plain/nike", "red/puma", "plain/apple", "red/nike"
     paths = (register / f"{name}.png" for name in names)
     images = {hashlib.sha256(path.read_bytes()).digest(): str(path) for path in paths}
-    lessons = np.load(write_lessons(images, 16, tmp_path, settings, unwatched))
-    assert lessons.shape == (7, 16)  # The first image has three views, of which the figure is next.
+    lessons = np.load(write_lessons(images, 256, tmp_path, settings, unwatched))
+    assert lessons.shape == (
+        7,
+        256,
+    )  # The first image has three views, of which the figure is next.
     nearest = (lessons @ lessons.T - 2 * np.eye(7)).argmax(axis=1)
     assert nearest[[1, 3, 4, 6]].tolist() == [4, 6, 1, 3]

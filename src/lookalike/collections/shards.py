@@ -4,7 +4,7 @@ They let a run go on where it stopped, and a version be rebuilt without encoding
 """
 
 import uuid
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from lookalike.arrays import Floats, Integers
 from lookalike.collections.view_table import VIEW, ViewTable
 from lookalike.errors import DamagedError
 from lookalike.files import replacing, storing
+from lookalike.search.gallery import gather_runs, to_offsets
 
 # One row an image. The lists run over its views: 1 kind, 4 box edges and d features for each.
 SCHEMA = pa.schema(
@@ -94,6 +95,14 @@ class Shards:
                 f"{self.folder} lacks the features of {len(missing):,} images. Index the sources "
                 "again, which encodes them."
             )
+
+    def gather(self, digests: Sequence[bytes]) -> Floats:
+        """The features of some images' views, in the order of those images."""
+        shards = list(self.read(set(digests)))
+        places = {d: place for place, d in enumerate(d for each in shards for d in each.digests)}
+        offsets = to_offsets(np.concatenate([each.counts for each in shards]))
+        rows, _ = gather_runs(offsets, np.array([places[digest] for digest in digests]))
+        return np.concatenate([each.values for each in shards])[rows]
 
     def _paths(self) -> list[Path]:
         return sorted(self.folder.glob("*.parquet"))

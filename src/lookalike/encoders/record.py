@@ -91,6 +91,7 @@ class Architecture(Record):
         stem: `imagenet` is the backbone's own. `cifar` is one 3 x 3 convolution, with no pooling.
         head: `linear` follows average pooling. `spatial` is two layers over a 2 x 2 grid, whose
             embedding serves training only: see `networks.instance` for what the encoder then gives.
+            `early` is like that, over a 3 x 3 grid and in place of the backbone's last stage.
         taught: how many more values the head gives, which imitate the default encoder's vectors.
     """
 
@@ -98,7 +99,7 @@ class Architecture(Record):
     attention: Literal["none", "se", "cbam", "eca"] = "none"
     kernel: Annotated[int, Field(ge=1), AfterValidator(_odd)] | None = None
     stem: Literal["imagenet", "cifar"] = "imagenet"
-    head: Literal["linear", "spatial"] = "linear"
+    head: Literal["linear", "spatial", "early"] = "linear"
     dimension: int = Field(default=128, ge=2, le=4096)
     taught: int = Field(default=0, ge=0, le=4096)
 

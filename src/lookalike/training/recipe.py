@@ -26,6 +26,7 @@ class Recipe(Record):
 
     Attributes:
         pretrained: start the backbone from timm's ImageNet weights.
+        augmentation: for photos or for marks. `gentle` restyles only some marks, and warps all.
         loss: noise-contrastive estimation over `negatives` rows, or the softmax over all.
         fixed_z_from: from this many instances on, the first batch fixes NCE's Z, as published. A
             smaller bank is rewritten within a few steps, so every batch estimates Z anew.
@@ -45,7 +46,7 @@ class Recipe(Record):
     scoring: Scoring = Scoring()
 
     pretrained: bool = False
-    augmentation: Literal["photos", "marks"] = "photos"
+    augmentation: Literal["photos", "marks", "gentle"] = "photos"
     loss: Literal["nce", "softmax"] = "nce"
     temperature: float = Field(default=0.07, ge=0.025)
     negatives: int = Field(default=4096, ge=1)
@@ -62,7 +63,9 @@ class Recipe(Record):
     seed: int = Field(default=0, ge=0)
 
     @model_validator(mode="after")
-    def _sees_what_the_teacher_does(self) -> Self:
+    def _can_learn_from_its_teacher(self) -> Self:
+        if bool(self.architecture.taught) != bool(self.imitation):
+            raise ValueError("taught and imitation must both be 0, or both be above it")
         if self.architecture.taught and not self.preparation.views:
             raise ValueError("a taught network needs views, as its teacher has them")
         return self
@@ -70,7 +73,7 @@ class Recipe(Record):
     @property
     def stored(self) -> Preparation:
         """How training images are kept: larger, if a fifth of one may be cropped out."""
-        if self.augmentation == "marks":
+        if self.augmentation != "photos":
             return self.preparation
         return self.preparation.model_copy(update={"side": 2 * self.preparation.side})
 
@@ -118,11 +121,14 @@ MARKS = Recipe(
 DISTILLED = MARKS.model_copy(
     update={
         "name": "distilled",
-        "architecture": MARKS.architecture.model_copy(update={"taught": 256}),
-        "whitening": Whitening(dimension=256, power=0.45, blocks=(0.7, 1, 0.5), partners=4),
+        "architecture": MARKS.architecture.model_copy(update={"head": "early", "taught": 256}),
+        "preparation": TEACHER.preparation.model_copy(update={"side": 96}),
+        "whitening": Whitening(dimension=256, power=0.4, blocks=(1, 0.5, 1), partners=4),
+        "augmentation": "gentle",
         "imitation": 20.0,
-        "most_images": 20_000,
+        "most_images": 30_000,
         "epochs": 15,
+        "learning_rate": 6e-3,
     }
 )
 TINY = Recipe(

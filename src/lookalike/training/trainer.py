@@ -10,7 +10,7 @@ from lookalike.arrays import Floats, Integers
 from lookalike.encoders.networks.instance import InstanceNetwork
 from lookalike.errors import DivergedError
 from lookalike.training.augment.dice import THROWS, Dice
-from lookalike.training.augment.marks import augment_marks
+from lookalike.training.augment.marks import augment_marks, augment_marks_gently
 from lookalike.training.augment.photos import augment_photos
 from lookalike.training.bank import BankShard
 from lookalike.training.canvases import Canvases
@@ -22,7 +22,7 @@ from lookalike.training.recipe import Recipe
 from lookalike.training.small_maps import use_matrix_products
 from lookalike.training.softmax import softmax
 
-_AUGMENTATIONS = {"photos": augment_photos, "marks": augment_marks}
+_AUGMENTATIONS = {"photos": augment_photos, "marks": augment_marks, "gentle": augment_marks_gently}
 # Keys that keep the random streams apart.
 _ORDER, _DICE, _NOISE = 1, 2, 3
 _ENCODED_AT_A_TIME = 256

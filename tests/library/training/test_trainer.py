@@ -12,7 +12,7 @@ from timm.layers.cbam import CbamModule
 from lookalike.encoders.networks.instance import InstanceNetwork
 from lookalike.errors import DivergedError, InvalidInputError
 from lookalike.training.augment.dice import THROWS, Dice
-from lookalike.training.augment.marks import augment_marks
+from lookalike.training.augment.marks import augment_marks, augment_marks_gently
 from lookalike.training.augment.photos import augment_photos
 from lookalike.training.checkpoints import restore_checkpoint, save_checkpoint
 from lookalike.training.recipe import find_recipe
@@ -54,7 +54,7 @@ def test_a_resumed_run_goes_on_exactly(tmp_path, optimiser):
 
 
 def test_imitation_adds_the_weighted_distance_to_the_lessons():
-    taught, alone = (trainer(**LOSSES["taught"] | {"imitation": w}) for w in (3, 0))
+    taught, alone = (trainer(**LOSSES["taught"] | {"imitation": w}) for w in (4, 1))
     outputs = torch.nn.functional.normalize(torch.randn(23, 40)).requires_grad_()
     cosines = (outputs[:, 32:] * torch.from_numpy(taught.lessons)).sum(dim=1)
     (literal := 3 * (1 - cosines).mean()).backward()
@@ -116,10 +116,10 @@ def test_other_architectures_give_unit_embeddings(changes):
     torch.testing.assert_close(embeddings.norm(dim=1), torch.ones(2))
 
 
-@pytest.mark.parametrize("head", ["linear", "spatial"])
+@pytest.mark.parametrize("head", ["linear", "spatial", "early"])
 @pytest.mark.parametrize("taught", [0, 100])
 def test_the_projection_cuts_where_the_blocks_meet(head, taught):
-    recipe = find_recipe("distilled", {"head": head, "taught": taught})
+    recipe = find_recipe("distilled", {"head": head, "taught": taught, "imitation": taught})
     blocks = InstanceNetwork(recipe.architecture, 64).eval().blocks(torch.zeros(2, 64, 64, 3))
     whitening = recipe.whitening_by_block
     assert tuple(np.cumsum([block.shape[1] for block in blocks[:-1]])) == whitening.cuts
@@ -130,7 +130,8 @@ def test_the_projection_cuts_where_the_blocks_meet(head, taught):
     ("changes", "cause"),
     [
         ({"kernel": 4}, "odd"),
-        ({"taught": 8}, "needs views"),
+        ({"taught": 8}, "both"),
+        ({"taught": 8, "imitation": 1}, "needs views"),
         ({"rate": 1}, "learning_rate"),
         ({"backbone": "resnet5"}, "no model"),
         ({"backbone": "vgg16"}, "cannot build"),
@@ -141,7 +142,7 @@ def test_a_bad_setting_names_the_cause(changes, cause):
         network(**changes)
 
 
-@pytest.mark.parametrize("augment", [augment_marks, augment_photos])
+@pytest.mark.parametrize("augment", [augment_marks, augment_marks_gently, augment_photos])
 def test_a_sample_is_changed_by_its_own_dice_alone_and_stays_visible(augment):
     logos = np.stack([np.asarray(logo(brand, "teal").resize((64, 64))) for brand in BRANDS * 5])
     images = torch.tensor(logos).permute(0, 3, 1, 2) / 255

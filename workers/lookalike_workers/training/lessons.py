@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.arrays import unit
+from lookalike.arrays import Floats, unit
 from lookalike.collections.shards import Shards
 from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.record import EDGE_CELLS, EDGE_DIRECTIONS, Whitening
 from lookalike.errors import UnavailableError
 from lookalike.files import replacing
 from lookalike.projection import Projection
@@ -27,19 +28,18 @@ def write_lessons(
     if failed := encode_into(shards, None, images.items(), Encoder(TEACHER), settings, progress):
         digest, reason = failed.popitem()
         raise UnavailableError(f"The teacher cannot encode {images[digest]}: {reason}.")
-    features = {
-        digest: values
-        for shard in shards.read(images.keys())
-        for digest, values in zip(
-            shard.digests, np.split(shard.values, shard.counts.cumsum()[:-1]), strict=True
-        )
-    }
-    rows = np.concatenate([features[digest] for digest in images])
-    whitening = TEACHER.whitening and TEACHER.whitening.model_copy(update={"dimension": width})
-    vectors = Projection.fit(rows, whitening)(rows)
-    if vectors.shape[1] != width:  # A few images keep every dimension.
-        axes = np.linalg.svd(vectors, full_matrices=False).Vh[:width]
-        vectors = np.pad(unit(vectors @ axes.T), ((0, 0), (0, width - len(axes))))
+    lessons = _lessons(shards.gather(list(images)), width)
     with replacing(file) as scratch, scratch.open("wb") as out:
-        np.save(out, vectors)
+        np.save(out, lessons)
     return file
+
+
+def _lessons(features: Floats, width: int) -> Floats:
+    """SigLIP's two blocks, whitened. The edges need no imitating: a trained network has its own."""
+    rows = features[:, : -(EDGE_CELLS**2) * EDGE_DIRECTIONS]
+    vectors = Projection.fit(rows, Whitening(dimension=width, power=0.5, blocks=(1, 0.7)))(rows)
+    if vectors.shape[1] == width:
+        return vectors
+    # A few images keep every dimension. Random axes nearly keep the angles between them.
+    axes = np.random.default_rng(0).standard_normal((vectors.shape[1], width), np.float32)
+    return unit(vectors @ axes)

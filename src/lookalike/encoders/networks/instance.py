@@ -38,6 +38,9 @@ class InstanceNetwork(nn.Module):
             self.body.conv1 = nn.Conv2d(3, self.body.bn1.num_features, 3, padding=1, bias=False)
             self.body.maxpool = nn.Identity()
         width, dimension = self.body.num_features, architecture.dimension + architecture.taught
+        if architecture.head == "early":  # On small images that stage learns less than it costs.
+            width = self.body.feature_info[-2]["num_chs"]
+            self.body.prune_intermediate_layers([-2])
         if architecture.head == "linear":
             self.pool = nn.AdaptiveAvgPool2d(1)
             # The batch norm folds into the linear layer once training ends. Without it, all the
@@ -46,15 +49,16 @@ class InstanceNetwork(nn.Module):
                 nn.Linear(width, dimension, bias=False), nn.BatchNorm1d(dimension, affine=False)
             )
         else:
-            self.pool = nn.AdaptiveAvgPool2d(2)
+            cells = 3 if architecture.head == "early" else 2
+            self.pool = nn.AdaptiveAvgPool2d(cells)
             self.head = nn.Sequential(
-                nn.Linear(4 * width, 1024),
+                nn.Linear(cells**2 * width, 1024),
                 nn.BatchNorm1d(1024),
                 nn.ReLU(),
                 nn.Linear(1024, dimension),
             )
             self.edges = Edges(side)
-        self.spatial = architecture.head == "spatial"
+        self.spatial = architecture.head != "linear"
         self._widths = [each for each in (architecture.dimension, architecture.taught) if each]
 
     def start_from(self, weights: Path) -> None:

@@ -15,5 +15,9 @@ class Dice:
         self._used += count
         return low + (high - low) * self._throws[:, self._used - count : self._used, None, None]
 
+    def of(self, samples: Tensor) -> "Dice":
+        """The columns that are left, for some of the samples."""
+        return Dice(self._throws[samples, self._used :])
+
     def chance(self, probability: float) -> Tensor:
         return self.between(0, 1) < probability

@@ -11,7 +11,7 @@ from lookalike.training.augment.photos import luma, turn_hue
 def augment_marks(images: Tensor, side: int, dice: Dice) -> Tensor:
     """From (n, 3, side, side) to the same, both from 0 to 1. The corner shows the paper."""
     paper, framed = images[:, :, :1, :1], dice.chance(0.15)
-    images = _warp(images, side, torch.where(framed, dice.between(0.58, 0.76), 1), dice)
+    images = _warp(images, side, dice, torch.where(framed, dice.between(0.58, 0.76), 1)[:, 0])
     contrast = (images - paper).abs().amax(dim=1, keepdim=True)
     contrast = contrast / contrast.amax(dim=(2, 3), keepdim=True).clamp(min=0.1)
     cover = _step(contrast, 0.15)
@@ -29,10 +29,19 @@ def augment_marks(images: Tensor, side: int, dice: Dice) -> Tensor:
     return torch.where(framed, _frame(marks, dark, ~reversed_, side, dice), marks)
 
 
-def _warp(images: Tensor, side: int, scale: Tensor, dice: Dice) -> Tensor:
+def augment_marks_gently(images: Tensor, side: int, dice: Dice) -> Tensor:
+    """Most are only warped, and so still show what a teacher saw in them."""
+    restyled, changed = dice.chance(0.4).flatten(), torch.empty_like(images)
+    for samples, change in ((restyled, augment_marks), (~restyled, _warp)):
+        if samples.any():
+            changed[samples] = change(images[samples], side, dice.of(samples))
+    return changed
+
+
+def _warp(images: Tensor, side: int, dice: Dice, scale: Tensor | float = 1) -> Tensor:
     """Stretch, shear, turn and bend a little."""
     linear = torch.eye(2, device=images.device) + dice.between(-0.09, 0.09, 4).view(-1, 2, 2)
-    theta = torch.cat([1.03 * linear / scale[:, 0], dice.between(-0.04, 0.04, 2)[..., 0]], dim=2)
+    theta = torch.cat([1.03 * linear / scale, dice.between(-0.04, 0.04, 2)[..., 0]], dim=2)
     bends = dice.between(-0.07, 0.07, 32).view(-1, 2, 4, 4) * dice.between(0, 1)
     grid = affine_grid(theta, [len(images), 3, side, side], align_corners=False)
     grid += interpolate(bends, side, mode="bilinear", align_corners=True).permute(0, 2, 3, 1)
