@@ -26,6 +26,8 @@ from lookalike.evaluation.results import QuerySet
 BUILD = Path(__file__).parents[1] / "build"
 # The peer's vectors of Brandmarks, in the order of the paths. `search` writes them.
 PEER_VECTORS = BUILD / "peer.npy"
+# The unlabelled drawings that bring Brandmarks to 50,000 images.
+EXTRA = 45_000
 LOOKALIKE = (sys.executable, "-m", "lookalike_services")
 
 

@@ -30,32 +30,32 @@ def as_test_split(query_set: QuerySet) -> QuerySet:
     return QuerySet(query_set.name, tuple(labels))
 
 
-def figures(home: Path, images: Path, sets: list[QuerySet], held_out: bool = False) -> list[str]:
-    tests = list(map(as_test_split, sets)) if held_out else []
-    cells = []
+def figures(
+    home: Path, images: Path, rows: dict[str, list[QuerySet]], held_out: bool = False
+) -> list[tuple[str, ...]]:
+    """A row for each list of query sets, and in it a cell for each variant."""
+    tests = [as_test_split(each) for sets in rows.values() for each in sets if held_out]
+    columns = []
     for changes in VARIANTS.values():
         index([images], Settings.load(home=home), encoder="marks", changes=changes, hold_out=tests)
         with open_collection(home=home) as collection:
-            maps = (collection.evaluate(each).map for each in sets)
-            cells.append(" / ".join(f"{value:.3f}" for value in maps))
-    return cells
+            maps = ([collection.evaluate(each).map for each in sets] for sets in rows.values())
+            columns.append([" / ".join(f"{value:.3f}" for value in pair) for pair in maps])
+    return list(zip(rows, *columns, strict=True))
 
 
 def main(scratch: Path) -> None:
     clean, images, sets = indexed_brandmarks("marks"), brandmarks() / "images", query_sets()
     home = shutil.copytree(clean, scratch / "home")
-    halves = [[half(each, which) for each in sets] for which in (0, 1)]
-    rows = [
-        ("Brandmarks", *figures(home, images, sets)),
-        ("the half that was tuned on", *figures(home, images, halves[0])),
-        ("the other half", *figures(home, images, halves[1])),
-        ("the other half, kept out of the fit", *figures(home, images, halves[1], True)),
-    ]
+    tuned, other = ([half(each, which) for each in sets] for which in (0, 1))
+    fitted = {"Brandmarks": sets, "the half that was tuned on": tuned, "the other half": other}
+    rows = figures(home, images, fitted)
+    rows += figures(home, images, {"the other half, kept out of the fit": other}, held_out=True)
     with ray_instance(Settings.load()):
         for name in COPIES:
             home, features = BUILD / "weathered" / f"{name}-home", "collections/default/features"
             shutil.copytree(clean / features, home / features, dirs_exist_ok=True)
-            rows.append((name, *figures(home, weathered(name), sets)))
+            rows += figures(home, weathered(name), {name: sets})
             print(*rows[-1], flush=True)
     report(("`redrawn` / `motifs` mAP", *VARIANTS), *rows)
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import BUILD, brandmarks, report, run_lookalike
+from benchmarks.common import BUILD, EXTRA, brandmarks, report, run_lookalike
 
 PAPER = ("--preset=paper", "--set=attention=eca")
 PLAIN = ("--preset=paper", "--set=attention=none")
@@ -19,14 +19,12 @@ ROWS = {
     "marks": ("--preset=marks",),
     "distilled": ("--preset=distilled",),
 }
-# Unlabelled drawings beside those of `pool/`.
-EXTRA = {"distilled": 45_000}
 
 
 def measure(name: str, scratch: Path) -> tuple:
     data, home, out = brandmarks(), scratch / "home", BUILD / "trained" / name
     shutil.rmtree(out, ignore_errors=True)
-    pool = brandmarks(EXTRA.get(name, 0)) / "images/pool"
+    pool = brandmarks(EXTRA if name == "distilled" else 0) / "images/pool"
     _, training = run_lookalike(home, "train", pool, "--out", out, *ROWS[name])
     [indexed], seconds = run_lookalike(home, "index", data / "images", "--encoder", out)
     sets, _ = run_lookalike(home, "evaluate", data / "redrawn.csv", data / "motifs.csv")

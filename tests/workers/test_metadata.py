@@ -113,8 +113,6 @@ def test_the_count_of_items_that_lack_a_field_follows_each_change(settings, desc
     assert lacking() == 21
     manage.remove_items(Collection(settings), ["plated/apple.png", "plain/nike.png"])
     assert lacking() == 20
-    (codes := tmp_path / "codes.csv").write_text(
-        "path,vienna\nplated/nike.png,03.01.01\nplated/puma.png,03.01.01\nred/nike.png,\n"
-    )
-    index([], settings, metadata=codes)
+    codes = "path,vienna\nplated/nike.png,03.01.01\nplated/puma.png,03.01.01\nred/nike.png,\n"
+    index([], settings, metadata=table(tmp_path, codes))
     assert lacking() == 19

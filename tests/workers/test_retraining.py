@@ -1,14 +1,21 @@
 import json
+import shutil
 
+import numpy as np
 import pytest
 
+from lookalike import Text
 from lookalike.collections.collection import Collection
 from lookalike.encoders.catalogue import adjusted
 from lookalike.errors import InvalidInputError
-from lookalike.evaluation.results import QuerySet
+from lookalike.evaluation.results import Label, QuerySet
 from lookalike.training.recipe import find_recipe
+from lookalike_workers import retraining
 from lookalike_workers.indexing.job import index
+from lookalike_workers.indexing.survey import survey
+from lookalike_workers.progress import unwatched
 from lookalike_workers.retraining import retrain, verdict
+from tests import miniatures
 from tests.pictures import BRANDS, logo, put
 from tests.programs import items, opened
 
@@ -40,6 +47,40 @@ def test_a_better_encoder_is_published_with_what_arrived_meanwhile(
         assert searcher.evaluate(judges[0]).map == report.candidate.map["half"]
     [line] = (Collection(settings).folder / "retraining.jsonl").read_text().splitlines()
     assert json.loads(line)["live"]["map"] == report.live.map
+
+
+def test_on_the_default_the_trained_network_is_joined_to_it(
+    settings, by_default, register, tmp_path, monkeypatch
+):
+    shutil.copytree(by_default.home, settings.home)
+    monkeypatch.setattr(retraining, "verdict", lambda *_: (True, "for the test"))
+    pair = QuerySet("pair", (Label("nike.png", "swoosh"), Label("puma.png", "swoosh")))
+    encoded = []
+
+    def note(stage, done, total):
+        encoded.extend([total] if (stage, done) == ("Encoding", 0) else [])
+
+    report = retrain([pair], find_recipe("distilled", {"epochs": 1}), settings, progress=note)
+    assert report.candidate.encoder.startswith("marks+distilled-")
+    assert encoded == [20]  # By the trained network. The teacher's features were there.
+
+    index([put(tmp_path / "new", again=logo("nike", side=150))], settings)
+    with opened(settings) as searcher:
+        assert searcher.search(Text("an apple")).hits[0].id == "apple.png"
+        assert {hit.id for hit in searcher.search(register / "red/nike.png", 2).hits} == {
+            "nike.png",
+            "again.png",
+        }
+        stored = searcher.item("apple.png").embedding.vectors
+        fresh = searcher.embed((register / "plain/apple.png").read_bytes() + b"\0").vectors
+        assert np.vdot(stored, fresh) > 0.99
+
+
+def test_a_data_sets_own_queries_are_never_trained_on(tmp_path):
+    miniatures.metu(tmp_path)
+    entries = {entry.id: entry for entry in survey([tmp_path], unwatched, "us/").entries}
+    held = {entry.id for entry in retraining._for_training(entries, []) if entry.held_out}
+    assert held == {id for id in entries if "queryset" in id} != set()
 
 
 def test_a_worse_encoder_leaves_only_its_record(filled, judges):

@@ -1,30 +1,35 @@
 """The retraining job: train, build aside, compare with the live version, and publish if better."""
 
 import json
+import os
 import shutil
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from statistics import fmean
 
 from filelock import Timeout
 
 from lookalike.collections.collection import Collection
 from lookalike.collections.contents import Contents
+from lookalike.collections.items import Entry
 from lookalike.collections.version import Version
+from lookalike.datasets.read import reserved_for_testing
 from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.joining import join
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Protocol, QuerySet
 from lookalike.evaluation.trial import Trial
 from lookalike.settings import Settings
-from lookalike.sources.read import is_there
-from lookalike.training.recipe import Recipe
+from lookalike.sources.read import container_of, is_there
+from lookalike.training.recipe import TEACHER, Recipe
 from lookalike_workers.cluster import ray_instance
 from lookalike_workers.indexing.candidate import candidate
-from lookalike_workers.indexing.encode import encode_missing, refuse_losses
+from lookalike_workers.indexing.encode import encode_joined, encode_missing, refuse_losses
 from lookalike_workers.indexing.plan import labelled
 from lookalike_workers.progress import Progress, unwatched
 from lookalike_workers.training.folder import RunFolder
@@ -77,12 +82,8 @@ def retrain(
         with closing(collection.live()) as live:
             for query_set in labels:  # Bad labels should fail now, and not after the training.
                 Trial(Corpus.of_version(live), query_set, Protocol.DEFAULT)
-            entries = list(live.items.entries().values())
-        refuse_losses([entry for entry in entries if not is_there(entry.location)])
-        held = {entry.id for _, entry in labelled(labels, {e.id: e for e in entries})}
-        entries = [
-            entry._replace(held_out=True) if entry.id in held else entry for entry in entries
-        ]
+            entries, record = _for_training(live.items.entries(), labels), live.encoder.record
+        taught = (record.siglip, record.preparation) == (TEACHER.siglip, TEACHER.preparation)
         folder = RunFolder(collection.folder / "retraining")
         with ray_instance(collection.settings):
             trained = train_on(
@@ -95,10 +96,11 @@ def retrain(
                 "replace",
                 progress,
                 refuse_losses,
+                collection.shards(live.encoder) if taught else None,
             )
             report = _contest(collection, trained.encoder, labels, progress)
-        with (collection.folder / _RECORD).open("a") as record:
-            print(json.dumps(asdict(report)), file=record)
+        with (collection.folder / _RECORD).open("a") as log:
+            print(json.dumps(asdict(report)), file=log)
         shutil.rmtree(folder.path)
     return report
 
@@ -110,13 +112,26 @@ def verdict(live: dict[str, float], challenger: dict[str, float]) -> tuple[bool,
     return gain >= LEAST_GAIN, f"mean mAP rises by {gain:.4f}, and {LEAST_GAIN} is needed"
 
 
+def _for_training(entries: dict[str, Entry], labels: Sequence[QuerySet]) -> list[Entry]:
+    """Hold out what is labelled, and what a data set keeps for testing."""
+    gone = {c for c in {container_of(e.location) for e in entries.values()} if not is_there(c)}
+    refuse_losses([entry for entry in entries.values() if container_of(entry.location) in gone])
+    held = {entry.location for _, entry in labelled(labels, entries)}
+    for source in {entry.source for entry in entries.values()}:
+        held |= {os.path.join(source, x.id) for x in reserved_for_testing(Path(source))}
+    return [e._replace(held_out=True) if e.location in held else e for e in entries.values()]
+
+
 def _contest(
-    collection: Collection, encoder: Encoder, labels: Sequence[QuerySet], progress: Progress
+    collection: Collection, trained: Encoder, labels: Sequence[QuerySet], progress: Progress
 ) -> RetrainReport:
     with collection.writing(), closing(collection.live()) as live:
         before = Contents.of(live)
         entries = before.entries.values()
-        reasons = encode_missing(entries, encoder, collection, progress)
+        if encoder := join(live.encoder, trained):
+            reasons = encode_joined(entries, encoder, live.encoder, collection, progress)
+        else:
+            encoder, reasons = trained, encode_missing(entries, trained, collection, progress)
         refuse_losses([entry for entry in entries if entry.digest in reasons])
         contents = replace(before, encoder=encoder)
         with candidate(collection, contents, (live, before), progress) as folder:

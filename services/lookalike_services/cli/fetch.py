@@ -20,7 +20,6 @@ def fetch(
     from lookalike.encoders.catalogue import DEFAULT, find_encoder
     from lookalike.encoders.encoder import Encoder
     from lookalike.encoders.networks.backbone import find_pretrained
-    from lookalike.encoders.record import Siglip
     from lookalike.encoders.runtimes.openvino import converted
     from lookalike.encoders.text import converted_text
     from lookalike.settings import Settings
@@ -30,8 +29,8 @@ def fetch(
     for name in names or [DEFAULT]:
         if not name.startswith("preset:"):
             converted(encoder := find_encoder(name), settings)
-            if isinstance(encoder.record.network, Siglip):
-                converted_text(encoder.record.network.weights, settings)
+            if siglip := encoder.record.siglip:
+                converted_text(siglip.weights, settings)
         else:
             recipe = find_recipe(name.removeprefix("preset:"))
             if recipe.pretrained:

@@ -19,7 +19,7 @@ from lookalike.collections.seal import seal
 from lookalike.collections.shards import Shards
 from lookalike.collections.version import VECTOR, Manifest, Version
 from lookalike.encoders.encoder import Encoder
-from lookalike.encoders.record import Siglip, fingerprint
+from lookalike.encoders.record import fingerprint
 from lookalike.errors import InvalidInputError
 from lookalike.files import storing
 from lookalike.formats import write_record
@@ -176,7 +176,7 @@ def _fit(encoder: Encoder, shards: Shards, digests: Set[bytes]) -> tuple[Project
     features = np.concatenate([shard.values for shard in shards.read(sample)])
     if len(sample) < len(digests):  # Pairs help the images of the fit, at a cost to the others.
         whitening = whitening.model_copy(update={"partners": 0})
-    words = isinstance(encoder.record.network, Siglip)
+    words = encoder.record.siglip is not None
     return Projection.fit(features, whitening, words), len(sample)
 
 

@@ -44,6 +44,14 @@ class Features:
         values = flat(table["features"]).reshape(len(views), -1)
         return cls(table["digest"].to_pylist(), counts, views, values)
 
+    def table(self) -> pa.Table:
+        offsets = to_offsets(self.counts)
+        lists = (
+            pa.ListArray.from_arrays(offsets * each[0].size, each.ravel())
+            for each in (self.views["kind"], self.views["box"], self.values)
+        )
+        return pa.table([self.digests, *lists], SCHEMA)
+
 
 def view_table_of(table: pa.Table) -> tuple[ViewTable, Integers]:
     """The views in the columns `kinds` and `boxes`, and how many each image has."""

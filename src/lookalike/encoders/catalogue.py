@@ -14,7 +14,6 @@ from lookalike.encoders.record import (
     Scoring,
     Siglip,
     Timm,
-    Trained,
     Whitening,
 )
 from lookalike.errors import InvalidInputError
@@ -85,7 +84,7 @@ def adjusted(encoder: Encoder, changes: Mapping[str, object]) -> Encoder:
         wanted |= {"whitening.dimension": dimension} if whitening else {}
     record = changed(record, wanted)
     old, new = encoder.record.network, record.network
-    if isinstance(new, Trained) and new != old:
+    if record.trained != encoder.record.trained:
         raise InvalidInputError("A trained network's architecture is fixed. Set it for training.")
     if isinstance(new, Timm | Pooled) and new.backbone != getattr(old, "backbone", None):
         from lookalike.encoders.networks.backbone import find_pretrained

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from lookalike.encoders.record import EncoderRecord, Trained
+from lookalike.encoders.record import EncoderRecord
 from lookalike.errors import DamagedError
 from lookalike.files import replacing
 from lookalike.formats import read_record, write_record
@@ -23,14 +23,13 @@ class Encoder:
     @classmethod
     def load(cls, folder: Path) -> "Encoder":
         record = read_record(EncoderRecord, folder / RECORD_FILE)
-        trained = isinstance(record.network, Trained)
-        return cls(record, folder.absolute() / WEIGHTS_FILE if trained else None)
+        return cls(record, folder.absolute() / WEIGHTS_FILE if record.trained else None)
 
     def read_weights(self) -> bytes:
         """Return the trained weights, once they are known to be those that the record names."""
-        network = self.record.network
+        network = self.record.trained
         data = self.weights.read_bytes() if self.weights and self.weights.is_file() else b""
-        if not isinstance(network, Trained) or hashlib.sha256(data).hexdigest() != network.sha256:
+        if not network or hashlib.sha256(data).hexdigest() != network.sha256:
             raise DamagedError(f"{self.weights} is missing, or not the file that its record names.")
         return data
 

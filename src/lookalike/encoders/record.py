@@ -15,7 +15,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 # int8: activations are quantised in calibrated ranges. Only for a CPU with VNNI.
 Form: TypeAlias = Literal["float", "int8-weights", "int8"]
 
-# The grid of `networks.edges`. Its width is that of each of SigLIP's blocks.
+# The width of each block of `networks.siglip`, and the grid of `networks.edges` that has it too.
+SIGLIP_BLOCK = 768
 EDGE_CELLS, EDGE_DIRECTIONS = 8, 12
 
 
@@ -113,16 +114,30 @@ class Architecture(Record):
 
 
 class Trained(Record):
-    """Weights from `lookalike train`, which lie beside the record and have this SHA-256."""
+    """Weights from `lookalike train`, which lie beside the record and have this SHA-256.
+
+    With `trained_at` it takes the canvases of another network, and reduces them to that side.
+    """
 
     lowest_form: ClassVar[Form] = "float"
 
     kind: Literal["trained"] = "trained"
     architecture: Architecture
     sha256: str
+    trained_at: int | None = None
 
 
-Network = Annotated[Siglip | Timm | Pooled | Trained, Field(discriminator="kind")]
+class Joined(Record):
+    """SigLIP's blocks, and then one of a trained network."""
+
+    lowest_form: ClassVar[Form] = "int8-weights"
+
+    kind: Literal["joined"] = "joined"
+    siglip: Siglip
+    trained: Trained
+
+
+Network = Annotated[Siglip | Timm | Pooled | Trained | Joined, Field(discriminator="kind")]
 
 
 class Preparation(Record):
@@ -190,6 +205,16 @@ class EncoderRecord(Record):
     preparation: Preparation
     whitening: Whitening | None = None
     scoring: Scoring = Scoring()
+
+    @property
+    def siglip(self) -> Siglip | None:
+        network = self.network.siglip if isinstance(self.network, Joined) else self.network
+        return network if isinstance(network, Siglip) else None
+
+    @property
+    def trained(self) -> Trained | None:
+        network = self.network.trained if isinstance(self.network, Joined) else self.network
+        return network if isinstance(network, Trained) else None
 
     @property
     def features_key(self) -> str:

@@ -2,7 +2,7 @@
 
 from lookalike.arrays import Floats
 from lookalike.collections.version import Version
-from lookalike.encoders.record import Scoring, Siglip
+from lookalike.encoders.record import Scoring
 from lookalike.errors import InvalidInputError
 from lookalike.limits import MAX_TEXT_LENGTH
 from lookalike.settings import Settings
@@ -13,12 +13,12 @@ WORDS_SCORING = Scoring(neighbours=6, power=2)
 
 def embed_words(words: str, version: Version, settings: Settings) -> Floats:
     record = version.encoder.record
-    if not isinstance(record.network, Siglip):
+    if not record.siglip:
         raise InvalidInputError(f"The encoder {record.name} reads no words. Only marks does.")
     if len(words) > MAX_TEXT_LENGTH or not any(map(str.isalnum, words)):
         raise InvalidInputError(f"Describe the mark in 1 to {MAX_TEXT_LENGTH:,} characters.")
     from lookalike.encoders.text import text_encoder  # Other searches should not wait for it.
 
     text = words.encode(errors="replace").decode()
-    features = text_encoder(record.network.weights, settings)(text)
+    features = text_encoder(record.siglip.weights, settings)(text)
     return version.projection.direction(features, version.gallery.vectors.shape[1])

@@ -31,9 +31,14 @@ def canonical(source: str | os.PathLike[str]) -> str:
     return parts._replace(path=parts.path.rstrip("/")).geturl()
 
 
+def container_of(location: str) -> str:
+    """The file or URL: a member's archive, or else the location itself."""
+    return location.partition("\0")[0]
+
+
 def is_there(location: str) -> bool:
     """Whether a source or file still exists. A URL is taken to."""
-    return is_url(location) or os.path.exists(location.partition("\0")[0])
+    return is_url(location) or os.path.exists(container_of(location))
 
 
 def is_archive(source: str) -> bool:

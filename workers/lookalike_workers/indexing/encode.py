@@ -1,13 +1,18 @@
 """Encoding what the feature shards lack."""
 
+import dataclasses
+import shutil
 from collections.abc import Iterable
 from contextlib import closing
+
+import numpy as np
 
 from lookalike.collections.collection import Collection
 from lookalike.collections.items import Entry
 from lookalike.collections.shards import Shards
 from lookalike.collections.thumbnails import Thumbnails
 from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.joining import SHARED, trained_part
 from lookalike.errors import InvalidInputError
 from lookalike.settings import Settings
 from lookalike.sources.read import describe_location
@@ -22,6 +27,26 @@ def encode_missing(
     shards, thumbnails = collection.shards(encoder), collection.thumbnails
     images = ((entry.digest, entry.location) for entry in entries)
     return encode_into(shards, thumbnails, images, encoder, collection.settings, progress)
+
+
+def encode_joined(
+    entries: Iterable[Entry],
+    joined: Encoder,
+    live: Encoder,
+    collection: Collection,
+    progress: Progress,
+) -> dict[bytes, str]:
+    """Like `encode_missing`, but run only the trained network: the live shards have the rest."""
+    part = trained_part(joined)
+    shards, own = collection.shards(joined), collection.shards(part)
+    encoded = shards.digests()
+    images = {entry.digest: entry.location for entry in entries if entry.digest not in encoded}
+    reasons = encode_into(own, None, images.items(), part, collection.settings, progress)
+    for shard in collection.shards(live).read(images.keys() - reasons.keys()):
+        values = np.hstack([shard.values[:, :SHARED], own.gather(shard.digests)])
+        shards.write(dataclasses.replace(shard, values=values).table())
+    shutil.rmtree(own.folder, ignore_errors=True)
+    return reasons
 
 
 def encode_into(

@@ -12,6 +12,7 @@ import numpy as np
 
 from lookalike import errors
 from lookalike.collections.items import Entry, fair_sample
+from lookalike.collections.shards import Shards
 from lookalike.datasets.read import refuse_packed_data_set, reserved_for_testing
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import HubWeights
@@ -91,10 +92,12 @@ def train_on(
     existing: Existing,
     progress: Progress,
     on_unreadable: Callable[[list[Entry]], None] = lambda _: None,
+    teachers: Shards | None = None,
 ) -> TrainReport:
     """Train on the entries that are neither held out nor labelled, nor copies of such.
 
     `on_unreadable` gets those that cannot be decoded before training starts, and may raise.
+    `teachers` holds the teacher's features of all the entries, if there are such.
     """
     measured = labelled(labels, {entry.id: entry for entry in entries})
     reserved = {entry.digest for entry in entries if entry.held_out}
@@ -122,7 +125,7 @@ def train_on(
         lessons = None
         if width := recipe.architecture.taught:
             taught = {digest: training[digest] for digest in images}
-            lessons = write_lessons(taught, width, folder.scratch, settings, progress)
+            lessons = write_lessons(taught, width, folder.scratch, settings, progress, teachers)
         task = Assignment(
             recipe, folder, decoded.file, rows, lessons, start, validation, placement.cpus_each
         )

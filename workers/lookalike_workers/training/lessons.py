@@ -8,7 +8,7 @@ import numpy as np
 from lookalike.arrays import Floats, unit
 from lookalike.collections.shards import Shards
 from lookalike.encoders.encoder import Encoder
-from lookalike.encoders.record import EDGE_CELLS, EDGE_DIRECTIONS, Whitening
+from lookalike.encoders.record import SIGLIP_BLOCK, Whitening
 from lookalike.errors import UnavailableError
 from lookalike.files import replacing
 from lookalike.projection import Projection
@@ -19,13 +19,22 @@ from lookalike_workers.progress import Progress
 
 
 def write_lessons(
-    images: Mapping[bytes, str], width: int, folder: Path, settings: Settings, progress: Progress
+    images: Mapping[bytes, str],
+    width: int,
+    folder: Path,
+    settings: Settings,
+    progress: Progress,
+    known: Shards | None = None,
 ) -> Path:
-    """Write a unit vector for each view of `images`, in their order."""
-    shards, file = Shards(folder / "teacher"), folder / "lessons.npy"
+    """Write a unit vector for each view of `images`, in their order.
+
+    `known` holds the teacher's features of them all, if it has already seen them.
+    """
+    shards, file = known or Shards(folder / "teacher"), folder / "lessons.npy"
     if file.exists():  # A second fit might give the axes other signs.
         return file
-    if failed := encode_into(shards, None, images.items(), Encoder(TEACHER), settings, progress):
+    unseen = () if known else images.items()
+    if failed := encode_into(shards, None, unseen, Encoder(TEACHER), settings, progress):
         digest, reason = failed.popitem()
         raise UnavailableError(f"The teacher cannot encode {images[digest]}: {reason}.")
     lessons = _lessons(shards.gather(list(images)), width)
@@ -36,7 +45,7 @@ def write_lessons(
 
 def _lessons(features: Floats, width: int) -> Floats:
     """SigLIP's two blocks, whitened. The edges need no imitating: a trained network has its own."""
-    rows = features[:, : -(EDGE_CELLS**2) * EDGE_DIRECTIONS]
+    rows = features[:, : 2 * SIGLIP_BLOCK]
     vectors = Projection.fit(rows, Whitening(dimension=width, power=0.5, blocks=(1, 0.7)))(rows)
     if vectors.shape[1] == width:
         return vectors

@@ -5,31 +5,39 @@ from torch import nn
 
 from lookalike.encoders.encoder import WEIGHTS_FILE, Encoder
 from lookalike.encoders.hub import fetch, fetch_tokenizer
-from lookalike.encoders.record import Pooled, Siglip, Timm, Trained
+from lookalike.encoders.record import Joined, Network, Pooled, Siglip, Timm, Trained
 
 
 def build_network(encoder: Encoder) -> nn.Module:
     """Load the weights and return the network in evaluation mode, in fp32 on the CPU."""
+    return _built(encoder.record.network, encoder).eval().requires_grad_(False)
+
+
+def _built(spec: Network, encoder: Encoder) -> nn.Module:
     # Each family's library takes seconds to import, so only the one in use is.
     side = encoder.record.preparation.side
-    network: nn.Module
-    match encoder.record.network:
-        case Siglip() as spec:
+    match spec:
+        case Siglip():
             from lookalike.encoders.networks.siglip import SiglipFeatures
 
             fetch_tokenizer(spec.weights)  # So that a later search by words needs no connection.
-            network = SiglipFeatures.load(fetch(spec.weights), side)
-        case Timm() as spec:
+            return SiglipFeatures.load(fetch(spec.weights), side)
+        case Timm():
             from lookalike.encoders.networks.backbone import backbone
 
-            network = backbone(spec.backbone, side, fetch(spec.weights) / WEIGHTS_FILE)
-        case Pooled() as spec:
+            return backbone(spec.backbone, side, fetch(spec.weights) / WEIGHTS_FILE)
+        case Pooled():
             from lookalike.encoders.networks.pooled import PooledFeatures
 
-            network = PooledFeatures(spec, side, fetch(spec.weights) / WEIGHTS_FILE)
-        case Trained() as spec:
+            return PooledFeatures(spec, side, fetch(spec.weights) / WEIGHTS_FILE)
+        case Trained():
             from lookalike.encoders.networks.instance import InstanceNetwork
+            from lookalike.encoders.networks.joined import Companion
 
-            network = InstanceNetwork(spec.architecture, side)
+            network = InstanceNetwork(spec.architecture, spec.trained_at or side)
             network.load_state_dict(safetensors.torch.load(encoder.read_weights()))
-    return network.eval().requires_grad_(False)
+            return Companion(network, spec.trained_at) if spec.trained_at else network
+        case Joined():
+            from lookalike.encoders.networks.joined import SideBySide
+
+            return SideBySide([_built(spec.siglip, encoder), _built(spec.trained, encoder)])

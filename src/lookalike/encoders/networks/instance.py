@@ -89,6 +89,10 @@ class InstanceNetwork(nn.Module):
         imitation = self._headed(last)[1:] if taught else []
         return [self.edges(canvases), *imitation, self.pool(before).flatten(1)]
 
+    def own_block(self, canvases: Tensor) -> Tensor:
+        """The one that is neither the edges nor an imitation."""
+        return self.blocks(canvases)[-1 if self.spatial else 0]
+
     def _headed(self, maps: Tensor) -> list[Tensor]:
         return list(self.head(self.pool(maps).flatten(1)).split(self._widths, dim=1))
 

@@ -40,7 +40,7 @@ def _activation_map(network: InstanceNetwork, batch: Tensor) -> Tensor:
     for stage in network.body.feature_info:
         module = network.body.get_submodule(stage["module"])
         module.register_forward_hook(lambda _, __, output: stages.append(output))
-    features = network.blocks(batch.float().requires_grad_())[-1 if network.spatial else 0]
+    features = network.own_block(batch.float().requires_grad_())
     if network.spatial:  # Its grid comes from the last stage but one.
         stages = stages[: len(network.body.feature_info) - 1]
     maps = next((s for s in reversed(stages) if s.shape[-1] >= _LEAST_CELLS), stages[0])

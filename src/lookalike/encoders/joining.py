@@ -1,0 +1,41 @@
+"""Joining a trained network to the default one, so that retraining adds to what that knows."""
+
+from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.record import SIGLIP_BLOCK, EncoderRecord, Joined, Whitening
+
+# The features that a joined encoder shares with the default.
+SHARED = 3 * SIGLIP_BLOCK
+_WHITENING = Whitening(
+    dimension=384,
+    power=0.5,
+    blocks=(1, 0.7, 0.35, 0.45),
+    cuts=(SIGLIP_BLOCK, 2 * SIGLIP_BLOCK, SHARED),
+    partners=4,
+)
+
+
+def join(live: Encoder, new: Encoder) -> Encoder | None:
+    """None, unless `live` has SigLIP and `new` was trained on its canvases, at whatever size.
+
+    A network that `live` was joined to before is replaced.
+    """
+    siglip, trained, prepared = live.record.siglip, new.record.trained, live.record.preparation
+    side = new.record.preparation.side
+    if not (
+        siglip and trained and prepared.model_copy(update={"side": side}) == new.record.preparation
+    ):
+        return None
+    record = EncoderRecord(
+        name=f"marks+{new.record.name}",
+        network=Joined(siglip=siglip, trained=trained.model_copy(update={"trained_at": side})),
+        preparation=prepared,
+        whitening=_WHITENING,
+        scoring=live.record.scoring,
+    )
+    return Encoder(record, new.weights)
+
+
+def trained_part(joined: Encoder) -> Encoder:
+    """The encoder of the features that follow the shared ones."""
+    changes = {"network": joined.record.trained, "whitening": None}
+    return Encoder(joined.record.model_copy(update=changes), joined.weights)
