@@ -22,7 +22,7 @@ ENV PATH=/opt/lookalike/bin:$PATH \
     RAY_USAGE_STATS_ENABLED=0
 USER 1000
 # The weights are part of the image, so a container starts without a connection.
-RUN lookalike fetch marks preset:marks
+RUN lookalike fetch marks preset:marks preset:distilled
 ENV HF_HUB_OFFLINE=1
 EXPOSE 50051 8080 9090
 CMD ["lookalike", "serve", "--host", "0.0.0.0"]

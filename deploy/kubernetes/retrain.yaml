@@ -20,7 +20,7 @@ spec:
               args:
                 - |
                   ray start --address=lookalike-ray-head-svc:6379 --num-cpus=0 --num-gpus=0
-                  lookalike retrain /data/labels/queries.csv --preset marks \
+                  lookalike retrain /data/labels/queries.csv --preset distilled \
                     --ray lookalike-ray-head-svc:6379 --json
               envFrom:
                 - configMapRef: {name: lookalike}

@@ -92,7 +92,8 @@ class Architecture(Record):
         stem: `imagenet` is the backbone's own. `cifar` is one 3 x 3 convolution, with no pooling.
         head: `linear` follows average pooling. `spatial` is two layers over a 2 x 2 grid, whose
             embedding serves training only: see `networks.instance` for what the encoder then gives.
-            `early` is like that, over a 3 x 3 grid and in place of the backbone's last stage.
+            `early` is like that, over a 3 x 3 grid and in place of the backbone's last stage. Once
+            trained, it adds up the features of an image and of its mirror image.
         taught: how many more values the head gives, which imitate the default encoder's vectors.
     """
 
@@ -119,12 +120,15 @@ class Trained(Record):
     With `trained_at` it takes the canvases of another network, and reduces them to that side.
     """
 
-    lowest_form: ClassVar[Form] = "float"
-
     kind: Literal["trained"] = "trained"
     architecture: Architecture
     sha256: str
     trained_at: int | None = None
+
+    @property
+    def lowest_form(self) -> Form:
+        """int8 only where it is known to cost no mAP. A joined network's part must match it."""
+        return "int8" if self.architecture.head == "early" and not self.trained_at else "float"
 
 
 class Joined(Record):

@@ -10,6 +10,8 @@ from lookalike.arrays import Mask, Pixels
 # The difference in any channel that makes two colours distinct, above JPEG noise.
 CONTRAST = 40
 _WHITE = 230
+# A blob that spans less than this share of the largest may be dust.
+_SMALL = 0.15
 
 
 class Rect(NamedTuple):
@@ -57,11 +59,16 @@ def find_ink(pixels: Pixels, paper: Pixels) -> Mask:
 
 def _without_dust(ink: Mask) -> Mask:
     """Drop blobs that are tiny beside the mark, or small and far from it."""
+    # Tracing outlines is ten times quicker than measuring blobs, and clears most marks.
+    outlines, _ = cv2.findContours(ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    least = _SMALL * max(Rect.around(ink)[2:])
+    if all(max(cv2.boundingRect(outline)[2:]) >= least for outline in outlines):
+        return ink
     _, labels, stats, centres = cv2.connectedComponentsWithStats(ink)
     blobs = np.asarray(stats[1:], np.int64)
     corner, size, area = blobs[:, :2], blobs[:, 2:4], blobs[:, 4]
     extent, share = size.max(axis=1), area / area.sum()
-    small = (share < 0.005) & (extent < 0.15 * extent.max())
+    small = (share < 0.005) & (extent < _SMALL * extent.max())
     low, high = corner[~small].min(axis=0), (corner + size)[~small].max(axis=0)
     reach = 0.25 * (high - low).max()
     far = ((centres[1:] < low - reach) | (centres[1:] > high + reach)).any(axis=1)

@@ -11,8 +11,8 @@ from lookalike.stores.payloads import Condition, IndexKind, Payload
 # search looks. This one loses under 1%.
 HNSW_M = 32
 HNSW_EF_CONSTRUCT = 256
-# Up to this size a scan is exact and about as quick as the graph, which need not be built.
-GRAPH_FROM_KILOBYTES = 20_000
+# Up to this size a scan takes a few milliseconds, misses nothing, and spares building the graph.
+GRAPH_FROM_KILOBYTES = 64_000
 
 
 def search_breadth(limit: int) -> int:

@@ -63,9 +63,7 @@ class Recipe(Record):
     seed: int = Field(default=0, ge=0)
 
     @model_validator(mode="after")
-    def _can_learn_from_its_teacher(self) -> Self:
-        if bool(self.architecture.taught) != bool(self.imitation):
-            raise ValueError("taught and imitation must both be 0, or both be above it")
+    def _sees_what_the_teacher_does(self) -> Self:
         if self.architecture.taught and not self.preparation.views:
             raise ValueError("a taught network needs views, as its teacher has them")
         return self
@@ -123,7 +121,7 @@ DISTILLED = MARKS.model_copy(
         "name": "distilled",
         "architecture": MARKS.architecture.model_copy(update={"head": "early", "taught": 256}),
         "preparation": TEACHER.preparation.model_copy(update={"side": 96}),
-        "whitening": Whitening(dimension=256, power=0.4, blocks=(1, 0.5, 1), partners=4),
+        "whitening": Whitening(dimension=384, power=0.4, blocks=(0.85, 0.7, 1), partners=4),
         "augmentation": "gentle",
         "imitation": 20.0,
         "most_images": 30_000,
@@ -147,4 +145,7 @@ PRESETS = {recipe.name: recipe for recipe in (PAPER, MARKS, DISTILLED, TINY)}
 def find_recipe(preset: str, changes: Mapping[str, object] | None = None) -> Recipe:
     if preset not in PRESETS:
         raise InvalidInputError(f"There is no preset {preset!r}. Give {', '.join(PRESETS)}.")
-    return changed(PRESETS[preset], changes or {})
+    recipe = changed(PRESETS[preset], changes or {})
+    if recipe.architecture.taught and not recipe.imitation:
+        raise InvalidInputError("A taught network needs imitation above 0. Set that, or taught=0.")
+    return recipe

@@ -130,7 +130,7 @@ def test_the_projection_cuts_where_the_blocks_meet(head, taught):
     ("changes", "cause"),
     [
         ({"kernel": 4}, "odd"),
-        ({"taught": 8}, "both"),
+        ({"taught": 8, "views": True}, "needs imitation"),
         ({"taught": 8, "imitation": 1}, "needs views"),
         ({"rate": 1}, "learning_rate"),
         ({"backbone": "resnet5"}, "no model"),

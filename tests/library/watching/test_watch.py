@@ -73,7 +73,7 @@ def test_matches_that_were_never_due_do_not_block_a_watch(filled, monkeypatch):
     assert alerts(filled, min_score=0.4, from_now=True) == []
     assert alerts(filled) == alerts(filled, min_score=0.4) == []
     with pytest.raises(InvalidInputError, match=r"minimum score\.$"):
-        alerts(filled, min_score=-1)
+        alerts(filled, min_score=0.05)
 
 
 def test_acknowledging_takes_one_key_and_no_unknown_watch(filled):

@@ -10,8 +10,6 @@ from torch.nn.functional import avg_pool2d, conv2d, normalize, pad
 
 from lookalike.encoders.record import EDGE_CELLS, EDGE_DIRECTIONS
 
-# Larger canvases are reduced to about this side.
-_WORKING_SIDE = 64
 # In cells. An edge also counts a little for the cells around its own.
 _SPREAD = 0.55
 # A step of this much from black to white counts half. Grain counts for nothing, and all ink alike.
@@ -19,11 +17,14 @@ _FAINT = 0.1
 
 
 class Edges(nn.Module):
-    """From canvases (n, side, side, 3) to unit histograms of oriented gradients."""
+    """From canvases (n, side, side, 3) to unit histograms of oriented gradients.
 
-    def __init__(self, side: int) -> None:
+    Larger canvases are first reduced by a whole factor, to `working_side` or a little more.
+    """
+
+    def __init__(self, side: int, working_side: int = 64) -> None:
         super().__init__()
-        self.reduction = max(1, side // _WORKING_SIDE)
+        self.reduction = max(1, side // working_side)
         sobel = torch.tensor([[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]]) / 4
         turns = (torch.arange(EDGE_DIRECTIONS) * torch.pi / EDGE_DIRECTIONS).view(-1, 1, 1, 1)
         self.slopes = nn.Buffer(turns.cos() * sobel + turns.sin() * sobel.T, persistent=False)

@@ -38,7 +38,8 @@ class InstanceNetwork(nn.Module):
             self.body.conv1 = nn.Conv2d(3, self.body.bn1.num_features, 3, padding=1, bias=False)
             self.body.maxpool = nn.Identity()
         width, dimension = self.body.num_features, architecture.dimension + architecture.taught
-        if architecture.head == "early":  # On small images that stage learns less than it costs.
+        self._early = architecture.head == "early"
+        if self._early:  # On small images that stage learns less than it costs.
             width = self.body.feature_info[-2]["num_chs"]
             self.body.prune_intermediate_layers([-2])
         if architecture.head == "linear":
@@ -49,7 +50,7 @@ class InstanceNetwork(nn.Module):
                 nn.Linear(width, dimension, bias=False), nn.BatchNorm1d(dimension, affine=False)
             )
         else:
-            cells = 3 if architecture.head == "early" else 2
+            cells = 3 if self._early else 2
             self.pool = nn.AdaptiveAvgPool2d(cells)
             self.head = nn.Sequential(
                 nn.Linear(cells**2 * width, 1024),
@@ -57,7 +58,7 @@ class InstanceNetwork(nn.Module):
                 nn.ReLU(),
                 nn.Linear(1024, dimension),
             )
-            self.edges = Edges(side)
+            self.edges = Edges(side, 48) if self._early else Edges(side)
         self.spatial = architecture.head != "linear"
         self._widths = [each for each in (architecture.dimension, architecture.taught) if each]
 
@@ -82,16 +83,25 @@ class InstanceNetwork(nn.Module):
         images = self.rescale(canvases)
         if self.training or not self.spatial:
             return self._headed(self.body.forward_features(images))
+        if not self._early:
+            return [self.edges(canvases), *self._learned(images)]
+        # One hand draws a duck facing left, and another facing right. The edges still tell which.
+        both = self._learned(torch.cat([images, images.flip(3)]))
+        *imitation, grid = (block.unflatten(0, (2, -1)).sum(dim=0) for block in both)
+        # The root keeps a few strong channels from drowning the rest.
+        return [self.edges(canvases), *imitation, (grid.relu() + 1e-6).sqrt()]
+
+    def own_block(self, canvases: Tensor) -> Tensor:
+        """The one that is neither the edges nor an imitation."""
+        return self.blocks(canvases)[-1 if self.spatial else 0]
+
+    def _learned(self, images: Tensor) -> list[Tensor]:
         taught = len(self._widths) > 1
         last, [before] = self.body.forward_intermediates(
             images, indices=[-2], stop_early=not taught
         )
         imitation = self._headed(last)[1:] if taught else []
-        return [self.edges(canvases), *imitation, self.pool(before).flatten(1)]
-
-    def own_block(self, canvases: Tensor) -> Tensor:
-        """The one that is neither the edges nor an imitation."""
-        return self.blocks(canvases)[-1 if self.spatial else 0]
+        return [*imitation, self.pool(before).flatten(1)]
 
     def _headed(self, maps: Tensor) -> list[Tensor]:
         return list(self.head(self.pool(maps).flatten(1)).split(self._widths, dim=1))

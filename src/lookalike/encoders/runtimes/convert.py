@@ -78,15 +78,21 @@ def _quantise_weights(model: ov.Model) -> ov.Model:
     return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)
 
 
+def _may_be_quantised(op: ov.Node) -> bool:
+    """A convolution loses its module's name when a batch norm is folded into it."""
+    name, kind = op.get_friendly_name(), op.get_type_name()
+    in_backbone = ".backbone." in name or ".body." in name
+    return in_backbone or (kind in ("Constant", "Convolution") and ".edges" not in name)
+
+
 def _quantise_backbone(model: ov.Model, preparation: Preparation) -> ov.Model:
     import nncf
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     nncf.set_log_level(logging.ERROR)
     canvases = [prepare(mark, preparation).canvases for mark in invented_marks(_CALIBRATION_MARKS)]
-    # What follows the backbone compares and counts, and is little of the work.
-    names = (op.get_friendly_name() for op in model.get_ops() if op.get_type_name() != "Constant")
-    rest = [name for name in names if ".backbone." not in name]
+    # The rest compares and counts, and is little of the work.
+    rest = [op.get_friendly_name() for op in model.get_ops() if not _may_be_quantised(op)]
     return nncf.quantize(
         model,
         nncf.Dataset(canvases),
