@@ -1,16 +1,22 @@
+import hashlib
+
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from transformers import SiglipVisionModel
 
 from lookalike.arrays import unit
 from lookalike.encoders.catalogue import MARKS, SIGLIP, find_encoder
-from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.encoder import WEIGHTS_FILE, Encoder
 from lookalike.encoders.hub import fetch
+from lookalike.encoders.networks.instance import InstanceNetwork
 from lookalike.encoders.networks.siglip import SiglipFeatures
 from lookalike.encoders.prepare import prepare
 from lookalike.encoders.runtimes.choose import open_runtime
 from lookalike.errors import InvalidInputError
+from lookalike.training.recipe import DISTILLED
+from tests.conftest import RESNET
 from tests.pictures import BRANDS, logo
 
 
@@ -38,6 +44,23 @@ def test_a_runtime_agrees_with_fp32(settings, tiny, name, runtime, precision, le
     centre = exact.mean(axis=0)  # Raw features of any two logos are alike already.
     blocks = (unit((x - centre).reshape(10, len(whitening.blocks), -1)) for x in (fast, exact))
     assert np.multiply(*blocks).sum(axis=2).mean(axis=0).min() > least
+
+
+def test_the_distilled_network_agrees_with_fp32_in_its_lowest_form(settings, tmp_path):
+    torch.manual_seed(0)
+    network = InstanceNetwork(DISTILLED.architecture, DISTILLED.preparation.side)
+    network.start_from(fetch(RESNET) / WEIGHTS_FILE)
+    (file := tmp_path / WEIGHTS_FILE).write_bytes(safetensors.torch.save(network.state_dict()))
+    encoder = Encoder(DISTILLED.encoder_record(hashlib.sha256(file.read_bytes()).hexdigest()), file)
+    batch = canvases(encoder, 10)
+    fast = open_runtime(encoder, settings.model_copy(update={"runtime": "openvino"}))(batch)
+    exact = network.eval()(torch.tensor(batch)).detach().numpy()
+    centre = exact.mean(axis=0)
+    assert (unit(fast - centre) * unit(exact - centre)).sum(axis=1).min() > 0.95
+
+
+def test_the_default_still_finds_its_stored_features():
+    assert MARKS.features_key == "ef85183023eb00bb"
 
 
 @torch.inference_mode()

@@ -126,6 +126,16 @@ def test_the_projection_cuts_where_the_blocks_meet(head, taught):
     assert len(whitening.blocks) == len(blocks)
 
 
+@torch.inference_mode()
+def test_only_the_edges_tell_a_mark_from_its_mirror_image():
+    distilled = InstanceNetwork(find_recipe("distilled").architecture, 96).eval()
+    canvas = torch.tensor(np.asarray(logo("nike").resize((96, 96))))
+    edges, *learned = distilled.blocks(torch.stack([canvas, canvas.flip(1)]))
+    assert edges[0] @ edges[1] < 0.8
+    for block in learned:
+        torch.testing.assert_close(block[0], block[1])
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
