@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from queue import SimpleQueue
@@ -24,7 +24,7 @@ from lookalike.records import (
     Screening,
     SearchResult,
     Where,
-    as_expressions,
+    several,
 )
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
@@ -91,13 +91,13 @@ class Client:
         fold: bool = False,
     ) -> Iterator[SearchResult | LookalikeError]:
         """Answer in order, over one stream. A query that fails yields its error."""
-        where = as_expressions(where)
+        where = tuple(several(where))
         outgoing: SimpleQueue[pb.BatchSearchRequest | None] = SimpleQueue()
         answers = self._stub.BatchSearch(iter(outgoing.get, None), None, self._metadata)
         # None for a query that is on its way, or the reason why it could not be sent.
         pending: deque[LookalikeError | None] = deque()
         try:
-            for query in queries:
+            for query in several(queries):
                 try:
                     search = write_query(query, self._request(k, where, min_score, fold))
                 except LookalikeError as error:
@@ -135,7 +135,7 @@ class Client:
     def watch(
         self,
         name: str,
-        marks: Iterable[tuple[str, ImageFile]],
+        marks: Mapping[str, ImageFile] | Iterable[tuple[str, ImageFile]],
         *,
         where: Where = (),
         min_score: float = DEFAULT_WATCH_SCORE,
@@ -145,7 +145,7 @@ class Client:
         first = pb.WatchRequest(
             collection=self._collection,
             name=name,
-            where=as_expressions(where),
+            where=tuple(several(where)),
             min_score=min_score,
             from_now=from_now,
         )
@@ -153,7 +153,7 @@ class Client:
 
         def requests() -> Iterator[pb.WatchRequest]:
             yield first
-            for mark, file in marks:
+            for mark, file in marks.items() if isinstance(marks, Mapping) else marks:
                 try:
                     yield pb.WatchRequest(marks=[pb.Mark(name=mark, image=read_image(file))])
                 except LookalikeError as error:
@@ -165,8 +165,7 @@ class Client:
         return read_screening(response)
 
     def acknowledge(self, name: str, keys: Iterable[str]) -> None:
-        keys = [keys] if isinstance(keys, str) else keys
-        request = pb.AcknowledgeRequest(collection=self._collection, name=name, keys=keys)
+        request = pb.AcknowledgeRequest(collection=self._collection, name=name, keys=several(keys))
         with _translated():
             self._stub.Acknowledge(request, self._timeout, self._metadata)
 
@@ -205,7 +204,7 @@ class Client:
         return pb.SearchRequest(
             collection=self._collection,
             k=k,
-            where=as_expressions(where),
+            where=tuple(several(where)),
             min_score=min_score,
             fold=fold,
         )

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar, cast
 
 from lookalike.arrays import Floats
 from lookalike.errors import InvalidInputError
+
+_T = TypeVar("_T")
 
 
 class ViewKind(StrEnum):
@@ -91,8 +93,9 @@ Query: TypeAlias = ImageFile | ItemId | Embedding | Text | Crop | Part
 Where: TypeAlias = str | Iterable[str]
 
 
-def as_expressions(where: Where) -> tuple[str, ...]:
-    return (where,) if isinstance(where, str) else tuple(where)
+def several(given: Iterable[_T]) -> Iterable[_T]:
+    """A lone text, file or path stands for a list of it, and never for its characters."""
+    return [cast(_T, given)] if isinstance(given, str | bytes | os.PathLike) else given
 
 
 @dataclass(frozen=True)

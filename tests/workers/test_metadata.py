@@ -116,3 +116,8 @@ def test_the_count_of_items_that_lack_a_field_follows_each_change(settings, desc
     codes = "path,vienna\nplated/nike.png,03.01.01\nplated/puma.png,03.01.01\nred/nike.png,\n"
     index([], settings, metadata=table(tmp_path, codes))
     assert lacking() == 19
+
+
+def test_a_rollback_names_the_records_that_it_undoes(filled, tmp_path):
+    index([], filled, metadata=table(tmp_path, "File Name,status\ntwin.png,live"))
+    assert manage.roll_back(Collection(filled), dry_run=True).redescribed == ("twin.png",)

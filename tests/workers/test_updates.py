@@ -184,3 +184,11 @@ def test_a_file_that_crashes_the_decoder_costs_only_itself(filled, register, tmp
     [report] = lines(run(filled, "index", source, "--json", PYTHONPATH=path))
     assert report["added"] == 2
     assert report["failed"] == [{"id": "b.png", "reason": "the file crashes the decoder"}]
+
+
+def test_a_lone_text_is_one_source_query_or_id(filled, register):
+    assert index(str(register), filled).unchanged == 81
+    with opened(filled) as searcher:
+        [result] = searcher.search_many(str(register / "red/nike.png"))
+    assert result.hits[0].id == "red/nike.png"
+    assert manage.remove_items(Collection(filled), "twin.png").removed == 1

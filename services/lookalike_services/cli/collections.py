@@ -47,7 +47,7 @@ def show(
 
 @app.command()
 def remove_items(
-    ids: Annotated[list[str] | None, Argument(metavar="[ID]...")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="ID")] = None,
     listed: Annotated[
         Path | None, Option("--from", metavar="FILE", help="A file with an id on each line.")
     ] = None,
@@ -92,6 +92,7 @@ def rollback(
     changes = {
         "dropped": done.dropped,
         "back at an older image": done.reverted,
+        "back at older metadata": done.redescribed,
         "brought back": done.restored,
     }
     for what, ids in changes.items():

@@ -18,7 +18,7 @@ def demo(
     out: Annotated[Path, Option(metavar="FILE", help="The picture.")] = Path("lookalike-demo.png"),
     config: Config = None,
 ) -> None:
-    """Index real logos, search them, evaluate, and draw the results."""
+    """Index, search and evaluate real logos, and draw the hits."""
     from lookalike.search.searcher import open_collection
     from lookalike.settings import Settings
     from lookalike_services.cli.progress import progress_bar

@@ -27,7 +27,7 @@ _SCDA = {"SCDA@1": "scda_map_at_1", "SCDA@5": "scda_map_at_5"}
 def evaluate(
     labels: Annotated[
         list[Path],
-        Argument(metavar="LABELS...", help="Tables of path and group, or data sets' folders."),
+        Argument(metavar="LABELS", help="Tables of path and group, or data sets' folders."),
     ],
     protocol: Annotated[
         Protocol, Option(help="By default a query is left out of its own ranking.")

@@ -11,11 +11,11 @@ from lookalike_services.cli.output import note
 def fetch(
     names: Annotated[
         list[str] | None,
-        Argument(metavar="[NAME]...", help="Encoders, or preset:NAME.  [default: marks]"),
+        Argument(metavar="NAME", help="Encoders, or preset:NAME.  [default: marks]"),
     ] = None,
     config: Config = None,
 ) -> None:
-    """Download and convert weights now, so that later commands work offline."""
+    """Download and convert weights now, to work offline later."""
     from lookalike.encoders import hub
     from lookalike.encoders.catalogue import DEFAULT, find_encoder
     from lookalike.encoders.encoder import Encoder

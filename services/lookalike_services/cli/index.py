@@ -24,7 +24,7 @@ from lookalike_services.cli.output import emit, note, note_skipped, show
 def index(
     sources: Annotated[
         list[str] | None,
-        Argument(metavar="SOURCE...", help="Folders, files, archives or s3:// URLs."),
+        Argument(metavar="SOURCE", help="Folders, files, archives or s3:// URLs."),
     ] = None,
     collection: CollectionName = None,
     encoder: EncoderName = None,
@@ -87,12 +87,14 @@ def index(
         )
     note_skipped(report.failed)
     if report.withheld:
-        note(f"{report.withheld:,} files stay out, as their items were removed. See --restore.")
+        note(
+            f"Files that stay out, as their items were removed: {report.withheld:,}. See --restore."
+        )
     if join := report.metadata:
         such_as = f" (such as {', '.join(join.examples)})" if join.examples else ""
         note(
-            f"Metadata: {join.rows:,} rows, {join.rows_without_image:,} without an image{such_as}. "
-            f"Images without a row: {join.images_without_row:,}."
+            f"Rows of metadata: {join.rows:,}. Without an image: {join.rows_without_image:,}"
+            f"{such_as}. Images without a row: {join.images_without_row:,}."
         )
     if json:
         emit(vars(report) | {"failed": [failure._asdict() for failure in report.failed]})

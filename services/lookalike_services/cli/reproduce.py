@@ -58,7 +58,7 @@ def eca(
 
 @app.command()
 def global_local(
-    folders: Annotated[list[Path], Argument(metavar="DATASET...", help="Data sets' folders.")],
+    folders: Annotated[list[Path], Argument(metavar="DATASET", help="Data sets' folders.")],
     out: Out,
     changes: Changes = None,
     cpus: Cpus = None,

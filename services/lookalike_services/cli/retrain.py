@@ -11,7 +11,7 @@ from lookalike_services.cli.output import emit, show, show_table
 
 
 def retrain(
-    labels: Annotated[list[Path], Argument(metavar="LABELS...", help="The query sets that judge.")],
+    labels: Annotated[list[Path], Argument(metavar="LABELS", help="The query sets that judge.")],
     preset: options.Preset,
     workers: options.Workers = None,
     epochs: options.Epochs = None,
@@ -23,7 +23,7 @@ def retrain(
     config: options.Config = None,
     json: options.Json = False,
 ) -> None:
-    """Train on a collection, and publish the result only if it is better."""
+    """Train on a collection, and publish the result if better."""
     from lookalike.evaluation.labels import read_labels
     from lookalike.settings import Settings
     from lookalike.training.recipe import find_recipe

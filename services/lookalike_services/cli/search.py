@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 
 def search(
-    images: Annotated[
-        list[Path] | None, Argument(metavar="[IMAGE]...", help="Image files.")
-    ] = None,
+    images: Annotated[list[Path] | None, Argument(metavar="IMAGE", help="Image files.")] = None,
     ids: Annotated[
         list[str] | None, Option("--id", metavar="ID", help="A stored item. May be repeated.")
     ] = None,
@@ -58,7 +56,8 @@ def search(
         for name, query, outcome in zip(names, queries, outcomes, strict=True):
             if isinstance(outcome, LookalikeError):
                 failures[name] = outcome
-                complain(f"{name}: {outcome}")
+                unknown = isinstance(query, Path) and not query.suffix and not query.exists()
+                complain(f"{name}: {outcome}{'. For words, use --text.' if unknown else ''}")
                 if json:
                     emit({"query": name, "error": str(outcome)})
                 continue

@@ -20,7 +20,7 @@ from lookalike_services.cli.output import emit, note_skipped, show
 
 
 def train(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="As for index.")],
+    sources: Annotated[list[str], Argument(metavar="SOURCE", help="As for index.")],
     preset: Preset,
     out: Annotated[Path, Option(metavar="FOLDER", help="Becomes the encoder folder.")],
     workers: Workers = None,

@@ -3,6 +3,8 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -40,7 +42,7 @@ def watch(
     config: options.Config = None,
     json: options.Json = False,
 ) -> None:
-    """Report the look-alikes of a portfolio's marks that have not been reported yet."""
+    """Report new look-alikes of a portfolio's marks."""
     from dataclasses import replace
 
     from lookalike.collections.collection import check_name
@@ -67,6 +69,7 @@ def watch(
         if report:  # Until the whole report is safe, the next run must be able to write it again.
             alerted = {alert.mark for alert in found.alerts}
             pictures = {file.id: reader.read(file.location) for file in files if file.id in alerted}
+            _set_aside(report)
             write_report(searcher, found.findings(pictures))
             delivered = list(delivered)
         searcher.acknowledge(name, delivered)
@@ -76,6 +79,13 @@ def watch(
         complain(f"{mark} was not screened: {reason}.")
     if found.failed:
         raise Exit(1)
+
+
+def _set_aside(report: Path) -> None:
+    """An earlier report may be the only copy of its alerts. It gets its time into its name."""
+    if report.is_file():
+        written = datetime.fromtimestamp(report.stat().st_mtime)
+        report.rename(report.with_stem(f"{report.stem}-{written:%Y%m%d-%H%M%S-%f}"))
 
 
 def _printed(found: "Screening", json: bool) -> Iterator[str]:

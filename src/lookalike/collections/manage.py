@@ -9,6 +9,7 @@ from lookalike.collections.collection import Collection
 from lookalike.collections.contents import Contents
 from lookalike.collections.version import Version
 from lookalike.errors import DamagedError, InvalidInputError, NotFoundError
+from lookalike.records import several
 from lookalike.sources.files import spellings
 
 
@@ -21,7 +22,7 @@ class Removal:
 
 @dataclass(frozen=True)
 class Rollback:
-    """The ids that the step back drops, returns to an older image, and brings back.
+    """The ids that the step back drops, returns to an older image or record, and brings back.
 
     They are unknown, and `compared` is false, if the dropped version is damaged.
     """
@@ -33,6 +34,7 @@ class Rollback:
     dropped: tuple[str, ...]
     reverted: tuple[str, ...]
     restored: tuple[str, ...]
+    redescribed: tuple[str, ...]
 
 
 def remove_items(collection: Collection, ids: Iterable[str]) -> Removal:
@@ -41,7 +43,7 @@ def remove_items(collection: Collection, ids: Iterable[str]) -> Removal:
         before = Contents.of(live)
         entries, withdrawn, register = before.entries, before.withdrawn, before.register
         known = entries.keys() | withdrawn | register.unreadable.keys() | register.records.keys()
-        named = {id: next((s for s in spellings(id) if s in known), None) for id in ids}
+        named = {id: next((s for s in spellings(id) if s in known), None) for id in several(ids)}
         if unknown := [id for id, found in named.items() if found is None]:
             raise NotFoundError(
                 f"{len(unknown)} of these ids name no item, such as {unknown[0]!r}. "
@@ -67,14 +69,15 @@ def roll_back(collection: Collection, dry_run: bool = False) -> Rollback:
         if len(versions) < 2:
             raise InvalidInputError(f"{collection.name!r} keeps no version before {versions[0]}.")
         with closing(Version(collection.version_folder(versions[1]), quick=False)) as earlier:
-            then = earlier.items.entries()
+            before = Contents.of(earlier)
         try:
             with closing(Version(live, mending=True)) as later:
-                now = later.items.entries()
+                after = Contents.of(later)
         except DamagedError:
-            now = then
+            after = before
         if not dry_run:
             collection.step_back()
+        then, now, old, new = before.entries, after.entries, before.register, after.register
         return Rollback(
             dropped_version=versions[0],
             version=versions[1],
@@ -83,6 +86,7 @@ def roll_back(collection: Collection, dry_run: bool = False) -> Rollback:
             dropped=tuple(id for id in now if id not in then),
             reverted=tuple(id for id in now if id in then and now[id].digest != then[id].digest),
             restored=tuple(id for id in then if id not in now),
+            redescribed=tuple(id for id in now if id in then and old.json(id) != new.json(id)),
         )
 
 

@@ -45,7 +45,10 @@ class Register:
 
     def holds(self, id: str, record: Record) -> bool:
         """Whether it has these very cells, from whichever table."""
-        return id in self.records and self.records[id].json == record.json
+        return self.json(id) == record.json
+
+    def json(self, id: str) -> bytes | None:
+        return self.records[id].json if id in self.records else None
 
     def fields(self) -> tuple[Field, ...]:
         columns: dict[str, list[str]] = defaultdict(list)

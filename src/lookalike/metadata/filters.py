@@ -18,6 +18,7 @@ from lookalike.stores.payloads import AnyOf, Condition, NoneOf, OtherThan, Withi
 
 _OPERATOR = re.compile(r"!=|>=|<=|==|[=~<>]")
 _PERIOD = re.compile(r"\d{4}(-(0[1-9]|1[0-2]))?", re.ASCII)
+_NAME_WORDS = 4
 _FORMS = "FIELD=A,B, FIELD!=A, FIELD>=X, FIELD<=X or FIELD~WORD"
 
 
@@ -58,8 +59,10 @@ def _parse(text: str, fields: Sequence[Field]) -> list[tuple[Field, Condition]]:
         raise InvalidInputError(f"{text!r} is no filter. Write {_FORMS}.")
     for operator in operators:  # A column's name may hold such a sign too.
         if field := _find(text[: operator.start()], fields):
+            value = text[operator.end() :].strip()
             try:
-                conditions = _conditions(field, operator[0], text[operator.end() :].strip())
+                _refuse_second_filter(value, fields)
+                conditions = _conditions(field, operator[0], value)
             except InvalidInputError as error:
                 raise InvalidInputError(f"In the filter {text!r}, {error}.") from error
             return [(field, condition) for condition in conditions]
@@ -68,6 +71,15 @@ def _parse(text: str, fields: Sequence[Field]) -> list[tuple[Field, Condition]]:
         f"There is no field {text[: operators[0].start()].strip()!r}. "
         + (f"The fields are: {names}." if fields else "Add fields with `index --metadata FILE`.")
     )
+
+
+def _refuse_second_filter(value: str, fields: Sequence[Field]) -> None:
+    """Taken for a value, it would match nothing, and the register would look clear."""
+    unquoted = re.sub(r'"[^"]*"', "", value)
+    for lead in _OPERATOR.split(unquoted, 1)[:-1]:
+        last = re.split(r"[\s,;&|]+", lead.strip())[-_NAME_WORDS:]
+        if any(_find(" ".join(last[start:]), fields) for start in range(len(last))):
+            raise InvalidInputError("there is a second one. Give each as a filter of its own")
 
 
 def _find(typed: str, fields: Sequence[Field]) -> Field | None:

@@ -15,6 +15,7 @@ CODE = r"(?:A ?)?\d+(?:\.\d+)*"
 LIST_NAME = re.compile(r"[ck]lass|clase|nice|vienna|code", re.IGNORECASE)
 
 _NICE_NAME = re.compile(r"nice|nizza|^(class|klasse|clase)(e?s|n)?$", re.IGNORECASE)
+_CLASS_WORD = re.compile(r"\b(class(es)?|klassen?|clases?|cl\.|ic) ?(?=\d)", re.IGNORECASE)
 _DIGITS = re.compile(r"[-+−\[]?[\s'\"]*(?:A ?)?\d[\d\s.,;|/&'’\"A\]]*")  # noqa: RUF001
 _LIST = re.compile(rf"[\[\s'\"]*{CODE}(?:[\s,;|/&'\"]+{CODE})*[\s,;|'\"\]]*")
 _EXPONENT = re.compile(r"-?\d(\.\d+)?[eE][-+]\d\d?", re.ASCII)
@@ -31,6 +32,12 @@ _NUMBERS = {
 def split(cell: str) -> list[str]:
     """The values of a cell that may be a list."""
     return [value for part in re.split("[;|\n]", cell) if (value := part.strip())]
+
+
+def bare_classes(cell: str, name: str) -> str:
+    """In a column of classes, `Class 9` is 9."""
+    bare = _CLASS_WORD.sub("", cell) if _NICE_NAME.search(name) else cell
+    return bare if bare != cell and _LIST.fullmatch(bare) else cell
 
 
 def plain_digits(cell: str) -> str:

@@ -9,10 +9,10 @@ from pathlib import Path
 from lookalike.errors import InvalidInputError
 from lookalike.metadata.dates import DateOrder, iso_dates
 from lookalike.metadata.fields import is_placeholder
-from lookalike.metadata.numbers import DecimalMark, plain_digits, plain_numbers
+from lookalike.metadata.numbers import DecimalMark, bare_classes, plain_digits, plain_numbers
 from lookalike.tables.table import read_table
 
-_PATH_COLUMNS = ("path", "file", "image")
+_PATH_COLUMNS = ("path", "file", "image", "filename", "file name")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ def read_metadata(
     """Read CSV, xlsx, Parquet or JSON Lines.
 
     Args:
-        column: the one that names the images. By default `path`, or else `file`, or else `image`.
+        column: the one that names the images. By default the first of `path`, `file`, `image` and
+            `filename` that there is.
         dates: how to read 01/02/2024, where the rest of its column does not tell.
         decimal: how to read 1,234 and 1.234, likewise.
     """
@@ -60,7 +61,7 @@ def read_metadata(
 def _respelled(
     cells: list[str], name: str, dates: DateOrder | None, decimal: DecimalMark | None
 ) -> list[str]:
-    spelled = {cell: plain_digits(_text(cell)) for cell in dict.fromkeys(cells)}
+    spelled = {cell: plain_digits(bare_classes(_text(cell), name)) for cell in dict.fromkeys(cells)}
     counts = Counter(map(spelled.__getitem__, cells))
     given = {cell: count for cell, count in counts.items() if not is_placeholder(cell)}
     plain = iso_dates(given, name, dates) or plain_numbers(given, name, decimal)

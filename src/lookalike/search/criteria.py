@@ -3,7 +3,7 @@
 from lookalike.collections.version import Version
 from lookalike.errors import InvalidInputError
 from lookalike.metadata.filters import Filter
-from lookalike.records import Copy, Scope, Where, as_expressions
+from lookalike.records import Copy, Scope, Where, several
 
 
 class Criteria:
@@ -12,7 +12,7 @@ class Criteria:
     ) -> None:
         if min_score is not None and not 0 <= min_score <= 1:
             raise InvalidInputError(f"The minimum score is {min_score:g}, and must be from 0 to 1.")
-        manifest, expressions = version.manifest, as_expressions(where)
+        manifest, expressions = version.manifest, tuple(several(where))
         self._items, self.filter = version.items, Filter.parse(expressions, manifest.fields)
         self.scope = Scope(
             collection=collection,

@@ -1,7 +1,7 @@
 """Searching one version of a collection. Every way in goes through this class."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Self, TypeVar
 
@@ -27,6 +27,7 @@ from lookalike.records import (
     SearchResult,
     Text,
     Where,
+    several,
 )
 from lookalike.search.blas import one_blas_thread
 from lookalike.search.criteria import Criteria
@@ -93,7 +94,7 @@ class Searcher:
         if not 1 <= k <= MAX_HITS:
             raise InvalidInputError(f"k is {k}, and must be from 1 to {MAX_HITS:,}.")
         criteria = Criteria(self.collection.name, self.version, where, min_score)
-        waiting = iter(queries)
+        waiting = iter(several(queries))
         while batch := list(itertools.islice(waiting, _QUERIES_PER_BATCH)):
             with one_blas_thread:
                 answers = [
@@ -127,7 +128,7 @@ class Searcher:
     def watch(
         self,
         name: str,
-        marks: Iterable[tuple[str, ImageFile]],
+        marks: Mapping[str, ImageFile] | Iterable[tuple[str, ImageFile]],
         *,
         where: Where = (),
         min_score: float = DEFAULT_WATCH_SCORE,
@@ -142,7 +143,7 @@ class Searcher:
         criteria = Criteria(self.collection.name, self.version, where, min_score)
         with Ledger.of(self.collection, name, create=True) as ledger:
             return Watch(ledger, self.version, self._embed, criteria).run(
-                marks, min_score, from_now
+                marks.items() if isinstance(marks, Mapping) else marks, min_score, from_now
             )
 
     def acknowledge(self, name: str, keys: Iterable[str]) -> None:
@@ -151,7 +152,7 @@ class Searcher:
             Ledger.of(self.collection, name, create=False) as ledger,
             nullcontext() if isinstance(keys, Iterator) else ledger.transaction(),
         ):
-            ledger.acknowledge([keys] if isinstance(keys, str) else keys)
+            ledger.acknowledge(several(keys))
 
     def evaluate(
         self,

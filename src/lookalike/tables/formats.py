@@ -65,7 +65,9 @@ def _read_text(path: Path) -> str:
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InvalidInputError(f"{path} is not UTF-8 text. Save it in that encoding.") from error
+        raise InvalidInputError(
+            f"{path} is not UTF-8 text. Save it in that encoding: in Excel, as CSV UTF-8 or xlsx."
+        ) from error
 
 
 def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Row]:

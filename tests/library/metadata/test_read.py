@@ -75,6 +75,11 @@ def test_a_repeated_cell_outweighs_a_few_remarks(tmp_path, cell, plain):
     assert read(tmp_path / "m.csv", text)["x"] == [plain] * 3 + ["pending", "refused"]
 
 
+def test_a_class_may_be_called_one(tmp_path):
+    cells = column(tmp_path, "Nice Class", "Class 9", "IC 009, IC 035", "Class 9 goods")
+    assert cells == ["9", "009; 035", "Class 9 goods"]
+
+
 def test_a_very_long_cell(tmp_path):
     assert column(tmp_path, "goods", "x" * 200_000, "y") == ["x" * 200_000, "y"]
 

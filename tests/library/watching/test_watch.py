@@ -15,7 +15,7 @@ MARKS = {"ours": saved(logo("github", "#222")), "junk": b"junk"}
 
 def alerts(settings, marks=MARKS, acknowledge=True, min_score=0.9, **options):
     with opened(settings) as searcher:
-        found = searcher.watch("w", marks.items(), min_score=min_score, **options)
+        found = searcher.watch("w", marks, min_score=min_score, **options)
         searcher.acknowledge("w", [alert.key for alert in found.alerts if acknowledge])
     return sorted(alert.hit.id for alert in found.alerts)
 
@@ -102,4 +102,6 @@ def test_the_command_loses_nothing_when_its_output_fails(filled, register, tmp_p
         (a["mark"], a["id"]) for a in found
     }
     assert "twin.png" in (tmp_path / "watch.html").read_text()
-    assert lines(run(filled, *command)) == []
+    assert lines(run(filled, *command, "--report", tmp_path / "watch.html")) == []
+    [earlier] = tmp_path.glob("watch-*.html")
+    assert "twin.png" in earlier.read_text()

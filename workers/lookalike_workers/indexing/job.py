@@ -15,6 +15,7 @@ from lookalike.encoders.encoder import Encoder
 from lookalike.errors import DamagedError
 from lookalike.evaluation.results import QuerySet
 from lookalike.metadata.read import Metadata, read_metadata
+from lookalike.records import several
 from lookalike.settings import Settings
 from lookalike.sources.files import Failure
 from lookalike.stores.address import open_store
@@ -85,7 +86,7 @@ def index(
         force: prune even most of a source.
         rebuild: fit the projection and load the store again, from the feature shards.
     """
-    collection = Collection(settings or Settings.load())
+    collection, sources = Collection(settings or Settings.load()), list(several(sources))
     chosen = find_encoder(encoder) if isinstance(encoder, str) else encoder
     table = read_metadata(metadata) if isinstance(metadata, str | os.PathLike) else metadata
     with collection.writing(), ExitStack() as stack:

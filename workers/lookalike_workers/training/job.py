@@ -18,6 +18,7 @@ from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import HubWeights
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import QuerySet, Split
+from lookalike.records import several
 from lookalike.settings import Settings
 from lookalike.sources.files import Failure
 from lookalike.training.recipe import Recipe
@@ -69,7 +70,7 @@ def train(
     with ray_instance(settings):
         place(workers)
         entries, failures = [], []
-        for source in sources:
+        for source in several(sources):
             found, unreadable, _ = survey([source], progress)
             if not os.path.isdir(source):
                 refuse_packed_data_set(os.fspath(source), (entry.id for entry in found))
