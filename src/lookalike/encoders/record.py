@@ -11,9 +11,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 # How a network is stored for a CPU.
 # float: as trained. It runs in bf16 where the CPU has that, and else in fp32.
-# int8-weights: activations are quantised too as they arise, 128 at a time, where the CPU has VNNI.
-# int8: activations are quantised in calibrated ranges. Only for a CPU with VNNI.
-Form: TypeAlias = Literal["float", "int8-weights", "int8"]
+# int8-weights: activations are quantised too as they arise, 128 at a time. It needs VNNI.
+# int8-tokens: activations are quantised as they arise, a token at a time. For a CPU without VNNI.
+# int8: activations are quantised in calibrated ranges. It needs VNNI.
+Form: TypeAlias = Literal["float", "int8-weights", "int8-tokens", "int8"]
 
 # The width of each block of `networks.siglip`, and the grid of `networks.edges` that has it too.
 SIGLIP_BLOCK = 768
@@ -219,6 +220,11 @@ class EncoderRecord(Record):
     def trained(self) -> Trained | None:
         network = self.network.trained if isinstance(self.network, Joined) else self.network
         return network if isinstance(network, Trained) else None
+
+    @property
+    def pretrained(self) -> HubWeights | None:
+        network = self.network.siglip if isinstance(self.network, Joined) else self.network
+        return None if isinstance(network, Trained) else network.weights
 
     @property
     def features_key(self) -> str:

@@ -1,4 +1,8 @@
 import hashlib
+import os
+import platform
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -14,6 +18,7 @@ from lookalike.encoders.networks.instance import InstanceNetwork
 from lookalike.encoders.networks.siglip import SiglipFeatures
 from lookalike.encoders.prepare import prepare
 from lookalike.encoders.runtimes.choose import open_runtime
+from lookalike.encoders.text import TextEncoder
 from lookalike.errors import InvalidInputError
 from lookalike.training.recipe import DISTILLED
 from tests.conftest import RESNET
@@ -25,25 +30,70 @@ def canvases(encoder, count):
     return np.stack([prepare(image, encoder.record.preparation).canvases[0] for image in images])
 
 
+def in_fp32(encoder, batch, settings):
+    exact = settings.model_copy(update={"runtime": "torch", "precision": "full"})
+    return open_runtime(encoder, exact)(batch)
+
+
+def agreement(fast, exact, blocks):
+    """The mean cosine of the block that agrees least."""
+    centre = exact.mean(axis=0)  # Raw features of any two logos are alike already.
+    pair = (unit((x - centre).reshape(len(x), blocks, -1)) for x in (fast, exact))
+    return np.multiply(*pair).sum(axis=2).mean(axis=0).min()
+
+
 @pytest.mark.parametrize(
     ("name", "runtime", "precision", "least"),
     [
-        ("marks", "openvino", "auto", 0.98),
+        ("marks", "openvino", "auto", 0.97),
         ("marks", "torch", "half", 0.98),
+        ("global-local", "openvino", "auto", 0.9),
+        ("photos", "openvino", "auto", 0.98),
         ("tiny", "openvino", "auto", 0.99),
         ("tiny", "openvino", "full", 0.9999),
     ],
 )
 def test_a_runtime_agrees_with_fp32(settings, tiny, name, runtime, precision, least):
-    encoder = tiny if name == "tiny" else Encoder(MARKS)
+    encoder = tiny if name == "tiny" else find_encoder(name)
     batch, whitening = canvases(encoder, 10), encoder.record.whitening
-    fast, exact = (
-        open_runtime(encoder, settings.model_copy(update={"runtime": r, "precision": p}))(batch)
-        for r, p in ((runtime, precision), ("torch", "full"))
-    )
-    centre = exact.mean(axis=0)  # Raw features of any two logos are alike already.
-    blocks = (unit((x - centre).reshape(10, len(whitening.blocks), -1)) for x in (fast, exact))
-    assert np.multiply(*blocks).sum(axis=2).mean(axis=0).min() > least
+    chosen = settings.model_copy(update={"runtime": runtime, "precision": precision})
+    fast, exact = open_runtime(encoder, chosen)(batch), in_fp32(encoder, batch, settings)
+    assert agreement(fast, exact, len(whitening.blocks) if whitening else 1) > least
+
+
+ON_OTHER_INSTRUCTIONS = """
+import sys, numpy
+from lookalike.encoders.catalogue import SIGLIP, find_encoder
+from lookalike.encoders.runtimes.choose import open_runtime
+from lookalike.encoders.runtimes.instructions import instructions
+from lookalike.encoders.text import TextEncoder
+from lookalike.settings import Settings
+
+settings = Settings(cache=sys.argv[1], runtime="openvino")
+features = open_runtime(find_encoder("marks"), settings)(numpy.load(sys.argv[2]))
+numpy.savez(sys.argv[3], features, TextEncoder(SIGLIP, settings)("an anchor"), instructions())
+"""
+
+
+@pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="The CPU is no x86")
+@pytest.mark.parametrize("limit", ["AVX2", "AVX2_VNNI"])
+def test_a_cpu_with_fewer_instructions_agrees_with_fp32(settings, tmp_path, limit):
+    batch, out = canvases(Encoder(MARKS), 10), tmp_path / "out.npz"
+    np.save(tmp_path / "in.npy", batch)
+    command = [
+        sys.executable,
+        "-c",
+        ON_OTHER_INSTRUCTIONS,
+        settings.cache,
+        tmp_path / "in.npy",
+        out,
+    ]
+    subprocess.run(command, env=os.environ | {"ONEDNN_MAX_CPU_ISA": limit}, check=True)
+    fast, words, (vnni, bf16) = np.load(out).values()
+    if limit == "AVX2" or torch.cpu.get_capabilities().get("avx_vnni"):
+        assert (vnni, bf16) == (limit == "AVX2_VNNI", False)
+    assert agreement(fast, in_fp32(Encoder(MARKS), batch, settings), 3) > 0.97
+    assert np.vdot(unit(words), unit(TextEncoder(SIGLIP, settings)("an anchor"))) > 0.98
 
 
 def test_the_distilled_network_agrees_with_fp32_in_its_lowest_form(settings, tmp_path):

@@ -16,5 +16,9 @@ class SiglipText(nn.Module):
         self.tower = load_quietly(SiglipTextModel, folder)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        pooled: Tensor = self.tower(input_ids=tokens).pooler_output
+        # The tower's own forward adds an empty mask, which OpenVINO fails to convert.
+        states = self.tower.embeddings(tokens)
+        for layer in self.tower.encoder.layers:
+            states = layer(states, None)
+        pooled: Tensor = self.tower.head(self.tower.final_layer_norm(states[:, -1]))
         return pooled

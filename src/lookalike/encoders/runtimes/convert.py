@@ -11,12 +11,14 @@ from pathlib import Path
 import openvino as ov
 import torch
 
+from lookalike.arrays import Pixels
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.hub import fetch
 from lookalike.encoders.networks.build import build_network
 from lookalike.encoders.prepare import prepare
-from lookalike.encoders.record import Form, HubWeights, Preparation
+from lookalike.encoders.record import Form, HubWeights
 from lookalike.encoders.runtimes.calibration import invented_marks
+from lookalike.encoders.runtimes.token_int8 import quantise_by_token
 from lookalike.errors import UnavailableError
 
 _log = logging.getLogger(__name__)
@@ -29,9 +31,15 @@ def convert(encoder: Encoder, form: Form, path: Path) -> None:
     shape = (preparation.side, preparation.side, 3)
     with _quietly():
         model = _traced(network, torch.zeros(2, *shape, dtype=torch.uint8))
-        if form == "int8":
-            model = _quantise_backbone(model, preparation)
-        _save(_quantise_weights(model) if form == "int8-weights" else model, path)
+        marks = (prepare(mark, preparation).canvases for mark in invented_marks(_CALIBRATION_MARKS))
+        match form:
+            case "int8":
+                model = _quantise_backbone(model, list(marks))
+            case "int8-tokens":
+                model = quantise_by_token(model, marks)
+            case "int8-weights":
+                model = _quantise_weights(model)
+        _save(model, path)
 
 
 def convert_text(weights: HubWeights, tokens: int, path: Path) -> None:
@@ -45,17 +53,18 @@ def convert_text(weights: HubWeights, tokens: int, path: Path) -> None:
 
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
-    """The tracer warns of every shape check, and NNCF draws tables and looks for CUDA."""
+    """The exporter warns of its own internals, and NNCF draws tables and looks for CUDA."""
     logging.getLogger("torch.utils.cpp_extension").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         yield
 
 
 def _traced(network: torch.nn.Module, example: torch.Tensor) -> ov.Model:
-    shape = [-1, *example.shape[1:]]
-    return ov.convert_model(
-        network, example_input=example, input=[(shape, example.numpy().dtype.type)]
+    """The model takes a batch of any size."""
+    program = torch.export.export(
+        network, (example,), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}]
     )
+    return ov.convert_model(program, input=[([-1, *example.shape[1:]], example.numpy().dtype.type)])
 
 
 def _save(model: ov.Model, path: Path) -> None:
@@ -78,21 +87,36 @@ def _quantise_weights(model: ov.Model) -> ov.Model:
     return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)
 
 
-def _may_be_quantised(op: ov.Node) -> bool:
-    """A convolution loses its module's name when a batch norm is folded into it."""
-    name, kind = op.get_friendly_name(), op.get_type_name()
-    in_backbone = ".backbone." in name or ".body." in name
-    return in_backbone or (kind in ("Constant", "Convolution") and ".edges" not in name)
+def _backbone(model: ov.Model) -> set[str]:
+    """The convolutions and what lies between them. Those of one channel find edges, or gate."""
+    nodes = model.get_ordered_ops()
+    convolutions = {
+        node.get_name()
+        for node in nodes
+        if node.get_type_name().endswith("Convolution") and node.get_input_partial_shape(0)[1] != 1
+    }
+    after, before = set(convolutions), set(convolutions)
+    for node in nodes:
+        if any(value.get_node().get_name() in after for value in node.input_values()):
+            after.add(node.get_name())
+    for node in reversed(nodes):
+        if node.get_name() in before:
+            before.update(value.get_node().get_name() for value in node.input_values())
+    return after & before
 
 
-def _quantise_backbone(model: ov.Model, preparation: Preparation) -> ov.Model:
+def _quantise_backbone(model: ov.Model, canvases: list[Pixels]) -> ov.Model:
     import nncf
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
     nncf.set_log_level(logging.ERROR)
-    canvases = [prepare(mark, preparation).canvases for mark in invented_marks(_CALIBRATION_MARKS)]
+    backbone = _backbone(model)
     # The rest compares and counts, and is little of the work.
-    rest = [op.get_friendly_name() for op in model.get_ops() if not _may_be_quantised(op)]
+    rest = [
+        node.get_friendly_name()
+        for node in model.get_ops()
+        if node.get_name() not in backbone and node.get_type_name() != "Constant"
+    ]
     return nncf.quantize(
         model,
         nncf.Dataset(canvases),

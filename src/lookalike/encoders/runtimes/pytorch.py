@@ -3,17 +3,15 @@
 import torch
 
 from lookalike.arrays import Floats, Pixels
-from lookalike.encoders.encoder import Encoder
-from lookalike.encoders.networks.build import build_network
+from lookalike.devices import Device
 from lookalike.settings import Settings
 
 
 class TorchRuntime:
-    def __init__(self, encoder: Encoder, settings: Settings) -> None:
-        gpu = torch.cuda.is_available()
-        self._device = torch.device("cuda" if gpu else "cpu")
-        self._half = settings.precision == "half" or (gpu and settings.precision == "auto")
-        self._network = build_network(encoder).to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    def __init__(self, network: torch.nn.Module, device: Device, settings: Settings) -> None:
+        self._device = torch.device(device.type)
+        self._half = device.is_gpu if settings.precision == "auto" else settings.precision == "half"
+        self._network = network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         if settings.cpus:
             torch.set_num_threads(settings.cpus)
 
