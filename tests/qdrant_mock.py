@@ -3,6 +3,7 @@
 import json
 import threading
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import urlsplit
 
@@ -12,15 +13,32 @@ from qdrant_client import QdrantClient, models
 KEY = "secret"
 
 
+@dataclass
+class Trouble:
+    """Each request takes the next of `failures`: a status, "no answer" after its work, or None."""
+
+    failures: list = field(default_factory=list)
+    retry_after: int | None = None
+    status: str = "green"
+
+
 class Handler(BaseHTTPRequestHandler):
     def answer(self):
         body = json.loads(self.rfile.read(int(self.headers.get("content-length", 0))) or "{}")
-        allowed = self.headers.get("api-key") == KEY
+        trouble = self.server.trouble
+        failure = trouble.failures.pop(0) if trouble.failures else None
+        status = 200 if self.headers.get("api-key") == KEY else 401
+        status = failure if isinstance(failure, int) else status
         _, _, name, *rest = urlsplit(self.path).path.split("/")
-        reply = to_json({"result": self.result(name, "/".join(rest), body)}) if allowed else b"{}"
-        self.send_response(200 if allowed else 401)
-        self.end_headers()
-        self.wfile.write(reply)
+        reply = {"status": {"error": "Slow down" if status == 429 else "No"}}
+        if status == 200:
+            reply = {"result": self.result(name, "/".join(rest), body)}
+        if failure != "no answer":
+            self.send_response(status)
+            if status == 429 and trouble.retry_after:
+                self.send_header("Retry-After", str(trouble.retry_after))
+            self.end_headers()
+            self.wfile.write(to_json(reply))
 
     def result(self, name, path, body):
         local = self.server.local
@@ -41,22 +59,28 @@ class Handler(BaseHTTPRequestHandler):
             case "GET", "exists":
                 return {"exists": local.collection_exists(name)}
             case "GET", "":
-                return local.get_collection(name)
+                status = self.server.trouble.status
+                self.server.trouble.status = {"yellow": "green"}.get(status, status)
+                return local.get_collection(name).model_dump() | {"status": status}
+            case "PATCH", "":
+                self.server.trouble.status = "yellow"
+                return True
             case "DELETE", "":
                 del self.server.created[name]
                 return local.delete_collection(name)
 
-    do_GET = do_PUT = do_POST = do_DELETE = answer
+    do_GET = do_PUT = do_POST = do_PATCH = do_DELETE = answer
 
     def log_message(self, *_):
         pass
 
 
 @contextmanager
-def qdrant_mock():
+def qdrant_mock(trouble=None):
     """Yield the URL, and the request that made each existing collection."""
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.local, server.created = QdrantClient(":memory:"), {}
+        server.trouble = trouble or Trouble()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}", server.created

@@ -1,14 +1,19 @@
 """Object storage, through pyarrow's file systems."""
 
 import functools
+import io
 from collections.abc import Iterator
 from typing import IO
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 from pyarrow import ArrowException, fs
 
 from lookalike.errors import NotFoundError, UnavailableError
 from lookalike.sources.files import SourceFile, is_image_name, stamp, to_id
+
+_BUFFER_BYTES = 2**20
+# pyarrow would keep trying Google Cloud Storage for 15 minutes, without a word.
+_GCS_RETRY_SECONDS = 10
 
 
 def is_url(source: str) -> bool:
@@ -17,9 +22,18 @@ def is_url(source: str) -> bool:
 
 
 def open_object(url: str) -> IO[bytes]:
+    """pyarrow's files make a request for every read, and an archive's reader makes many."""
     system, path = _resolve(url)
-    file: IO[bytes] = system.open_input_file(path)
-    return file
+    return io.BufferedReader(system.open_input_file(path), _BUFFER_BYTES)
+
+
+def require_reachable(url: str) -> None:
+    """Tell an outage, which should end a run, from one bad object, which should not."""
+    system, bucket = _resolve(urlsplit(url)._replace(path="").geturl())
+    try:
+        system.get_file_info(bucket)
+    except (OSError, ArrowException) as error:
+        raise UnavailableError(f"The bucket {bucket} is out of reach: {error}") from error
 
 
 def scan_bucket(url: str) -> Iterator[SourceFile]:
@@ -51,5 +65,8 @@ def _resolve(url: str) -> tuple[fs.FileSystem, str]:
 
 @functools.lru_cache(maxsize=8)
 def _file_system(url: str) -> tuple[fs.FileSystem, str]:
+    parts = urlsplit(url)
+    if parts.scheme in ("gs", "gcs") and "retry_limit_seconds" not in parse_qs(parts.query):
+        url += f"{'&' if parts.query else '?'}retry_limit_seconds={_GCS_RETRY_SECONDS}"
     system, path = fs.FileSystem.from_uri(url)
     return system, path

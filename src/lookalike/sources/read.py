@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from lookalike.errors import InvalidInputError, NotFoundError, UnreadableImageError
 from lookalike.images.files import check_size, read_image
 from lookalike.sources import archives
-from lookalike.sources.buckets import is_url, open_object, scan_bucket
+from lookalike.sources.buckets import is_url, open_object, require_reachable, scan_bucket
 from lookalike.sources.files import Failure, SourceFile, to_id
 from lookalike.sources.folders import local_file, scan_folder
 
@@ -87,6 +87,8 @@ class Reader:
         except UnreadableImageError:
             raise
         except archives.ERRORS as error:
+            if is_url(container) and not isinstance(error, FileNotFoundError):
+                require_reachable(container)
             raise UnreadableImageError(f"the file cannot be read: {error}") from error
 
     def __enter__(self) -> Self:

@@ -8,12 +8,11 @@ checks what passes a filter against its own records.
 import ssl
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from qdrant_client import QdrantClient, models
-from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from lookalike.arrays import Floats, Integers
 from lookalike.errors import UnavailableError
@@ -28,6 +27,7 @@ from lookalike.stores.payloads import (
     Within,
     merged,
 )
+from lookalike.stores.retries import persist
 from lookalike.stores.store import (
     GRAPH_FROM_KILOBYTES,
     HNSW_EF_CONSTRUCT,
@@ -36,10 +36,14 @@ from lookalike.stores.store import (
     search_breadth,
 )
 
+_T = TypeVar("_T")
 # As JSON that is 10 MB, and the server refuses a body of 32.
 _VALUES_PER_CALL = 500_000
 _POINTS_PER_CALL = 1024
 _TIMEOUT_SECONDS = 60
+# In seconds. A build outlasts a server's restart, and a search soon tells whoever is waiting.
+_WRITE_PATIENCE, _READ_PATIENCE = 120, 3
+_OPTIMISERS = models.OptimizersConfigDiff(indexing_threshold=GRAPH_FROM_KILOBYTES)
 _INDEXES: dict[IndexKind, models.PayloadSchemaParams] = {
     "keyword": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
     "float": models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False),
@@ -52,6 +56,7 @@ def connect(url: str, settings: Settings) -> QdrantClient:
     with warnings.catch_warnings(action="ignore"):  # A key without TLS is usual inside a cluster.
         return QdrantClient(
             url,
+            port=None,  # The client would add 6333 to a URL that names none.
             api_key=key,
             timeout=_TIMEOUT_SECONDS,
             check_compatibility=False,
@@ -60,17 +65,20 @@ def connect(url: str, settings: Settings) -> QdrantClient:
 
 
 class ServerStore:
+    """Every call can be repeated without harm, and is while the server is briefly away."""
+
     def __init__(self, client: QdrantClient, name: str) -> None:
         self._client, self._name = client, name
 
     def ping(self) -> None:
-        with self._calling():
-            self._client.collection_exists(self._name)
+        self._call(self._client.collection_exists, seconds=_READ_PATIENCE)
 
     def create(self, dimension: int, shards: int, replicas: int) -> None:
-        with self._calling():
+        def unless_there(name: str) -> None:  # An attempt whose answer was lost may have made it.
+            if self._client.collection_exists(name):
+                return
             self._client.create_collection(
-                self._name,
+                name,
                 models.VectorParams(
                     size=dimension,
                     distance=models.Distance.DOT,
@@ -80,9 +88,7 @@ class ServerStore:
                 shard_number=shards,
                 replication_factor=replicas,
                 hnsw_config=models.HnswConfigDiff(m=HNSW_M, ef_construct=HNSW_EF_CONSTRUCT),
-                optimizers_config=models.OptimizersConfigDiff(
-                    indexing_threshold=GRAPH_FROM_KILOBYTES
-                ),
+                optimizers_config=_OPTIMISERS,
                 quantization_config=models.ScalarQuantization(
                     scalar=models.ScalarQuantizationConfig(
                         type=models.ScalarType.INT8, always_ram=True
@@ -90,35 +96,37 @@ class ServerStore:
                 ),
             )
 
+        self._call(unless_there)
+
     def index(self, keys: Mapping[str, IndexKind]) -> None:
-        with self._calling():
-            for key in keys.keys() - self._client.get_collection(self._name).payload_schema.keys():
-                self._client.create_payload_index(self._name, key, _INDEXES[keys[key]])
+        for key in keys.keys() - self._call(self._client.get_collection).payload_schema.keys():
+            self._call(self._client.create_payload_index, key, _INDEXES[keys[key]])
 
     def add(self, first_row: int, vectors: Floats, payloads: Iterable[Payload] = ()) -> None:
         size = max(1, min(_POINTS_PER_CALL, _VALUES_PER_CALL // vectors.shape[1]))
         for first, part, terms in chunks(first_row, vectors, payloads, size):
             ids = list(range(first, first + len(part)))
             points = models.Batch(ids=[*ids], vectors=part.tolist(), payloads=[*terms])
-            with self._calling():
-                self._client.upsert(self._name, points, wait=True)
+            self._call(self._client.upsert, points, wait=True)
 
     def revise(self, payloads: Mapping[int, Payload]) -> None:
         rows = list(payloads)
         for start in range(0, len(rows), _POINTS_PER_CALL):
-            with self._calling():
-                points = self._client.retrieve(self._name, rows[start : start + _POINTS_PER_CALL])
-                widened = ((p.id, merged([p.payload or {}, payloads[int(p.id)]])) for p in points)
-                changes = (models.SetPayload(points=[id], payload=terms) for id, terms in widened)
-                operations = [models.SetPayloadOperation(set_payload=each) for each in changes]
-                self._client.batch_update_points(self._name, operations, wait=True)
+            points = self._call(self._client.retrieve, rows[start : start + _POINTS_PER_CALL])
+            widened = ((p.id, merged([p.payload or {}, payloads[int(p.id)]])) for p in points)
+            changes = (models.SetPayload(points=[id], payload=terms) for id, terms in widened)
+            operations = [models.SetPayloadOperation(set_payload=each) for each in changes]
+            self._call(self._client.batch_update_points, operations, wait=True)
 
     def finish(self) -> None:
-        with self._calling():
-            while (info := self._client.get_collection(self._name)).status == "yellow":
-                time.sleep(0.5)
-        if info.status == "red":
-            raise UnavailableError(f"Qdrant failed to index {self._name}: {info.optimizer_status}")
+        while (info := self._call(self._client.get_collection)).status != "green":
+            if info.status == "red":
+                raise UnavailableError(
+                    f"Qdrant failed to index {self._name}: {info.optimizer_status}"
+                )
+            if info.status == "grey":  # After a restart, the optimisers wait for any update.
+                self._call(self._client.update_collection, optimizers_config=_OPTIMISERS)
+            time.sleep(0.5)
 
     def nearest(
         self, probes: Floats, limit: int, where: Sequence[Condition] = (), exact: bool = False
@@ -133,28 +141,24 @@ class ServerStore:
             models.QueryRequest(query=p, filter=only, limit=limit, params=params)
             for p in probes.tolist()
         ]
-        with self._calling():
-            answers = self._client.query_batch_points(self._name, requests)
+        answers = self._call(self._client.query_batch_points, requests, seconds=_READ_PATIENCE)
         return [np.array([point.id for point in answer.points], np.int64) for answer in answers]
 
     def drop(self) -> None:
-        with self._calling():
-            self._client.delete_collection(self._name)
+        self._call(self._client.delete_collection, seconds=_READ_PATIENCE)
 
     def close(self) -> None:
         self._client.close()
 
-    @contextmanager
-    def _calling(self) -> Iterator[None]:
-        try:
-            yield
-        except ApiException as error:
-            refused = isinstance(error, UnexpectedResponse)
-            cause = f"{error.status_code} {error.content[:200]!r}" if refused else str(error)  # type: ignore[attr-defined]
-            raise UnavailableError(
-                f"The Qdrant server at {self._client.init_options['location']} "
-                f"{'refused a call' if refused else 'is out of reach'} ({cause})."
-            ) from error
+    def _call(
+        self,
+        method: Callable[..., _T],
+        *arguments: object,
+        seconds: float = _WRITE_PATIENCE,
+        **options: object,
+    ) -> _T:
+        url = self._client.init_options["location"]
+        return persist(lambda: method(self._name, *arguments, **options), url, seconds)
 
 
 def _condition(condition: Condition) -> models.Condition:
