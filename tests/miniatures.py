@@ -78,6 +78,13 @@ def cars(root):
         )
 
 
+def cars_in_one_folder(root):
+    _draw(root, lambda n, g, b, train: f"car_ims/{n:06}.jpg")
+    rows = [(f"car_ims/{n:06}.jpg", 1, 1, 99, 99, g, int(not train)) for n, g, _, train in IMAGES]
+    names = "relative_im_path", "bbox_x1", "bbox_y1", "bbox_x2", "bbox_y2", "class", "test"
+    savemat(root / "cars_annos.mat", {"annotations": np.array(rows, [(x, "O") for x in names])})
+
+
 def split_folders(root):
     _draw(root, lambda n, g, b, train: f"{'train' if train else 'test'}/{b}/{n}.jpg")
 

@@ -18,7 +18,9 @@ def classes(pairs):
     return {frozenset(number(id) for id, g in pairs if g == group) for _, group in pairs}
 
 
-@pytest.mark.parametrize("name", ["cub", "dogs", "flowers", "aircraft", "cars", "split_folders"])
+@pytest.mark.parametrize(
+    "name", ["cub", "dogs", "flowers", "aircraft", "cars", "cars_in_one_folder", "split_folders"]
+)
 def test_a_split_data_set(tmp_path, name):
     getattr(miniatures, name)(tmp_path)
     labels = read_labels(tmp_path).labels
@@ -61,4 +63,16 @@ def test_a_missing_list_is_named(tmp_path):
     miniatures.dogs(tmp_path)
     (tmp_path / "test_list.mat").unlink()
     with pytest.raises(InvalidInputError, match=r"'dogs'.*test_list\.mat"):
+        read_labels(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "lists"),
+    [("cars_in_one_folder", "*.mat"), ("cub", "*.txt"), ("flowers", "*/*.mat"), ("dogs", "*.mat")],
+)
+def test_a_data_set_without_its_lists_is_not_taken_for_one_class(tmp_path, name, lists):
+    getattr(miniatures, name)(tmp_path)
+    for path in list(tmp_path.glob(lists)):
+        path.unlink()
+    with pytest.raises(InvalidInputError, match="lists of labels are missing"):
         read_labels(tmp_path)

@@ -67,6 +67,12 @@ def _cars(root: Path) -> Iterator[Label]:
             yield Label(f"cars_{split}/{car['fname']}", str(car["class"]), split)
 
 
+def _cars_in_one_folder(root: Path) -> Iterator[Label]:
+    for car in _matlab(root / "cars_annos.mat")["annotations"]:
+        split = Split.TEST if car["test"] else Split.TRAIN
+        yield Label(str(car["relative_im_path"]), str(car["class"]), split)
+
+
 def _pairs(path: Path) -> dict[str, str]:
     lines = filter(str.strip, path.read_text("utf-8-sig").splitlines())
     return dict(line.strip().split(maxsplit=1) for line in lines)
@@ -90,4 +96,5 @@ LAYOUTS = (
     Layout("flowers", "flowers-102", _has("jpg", "setid.mat"), _flowers),
     Layout("aircraft", "fgvc-aircraft-2013b", _has("data/images_variant_test.txt"), _aircraft),
     Layout("cars", "stanford_cars", _has("cars_train", "devkit"), _cars),
+    Layout("cars", "stanford_cars", _has("car_ims", "cars_annos.mat"), _cars_in_one_folder),
 )

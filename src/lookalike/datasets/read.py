@@ -11,16 +11,26 @@ from lookalike.sources.files import SourceFile
 from lookalike.sources.folders import scan_folder
 
 SPLITS = {"train": Split.TRAIN, "val": Split.TRAIN, "valid": Split.TRAIN, "test": Split.TEST}
-_TELLTALES = {"new_queryset_allinone", "cars_test", *(layout.folder for layout in LAYOUTS)}
+_TELLTALES = {
+    "new_queryset_allinone",
+    "cars_test",
+    "car_ims",
+    *(layout.folder for layout in LAYOUTS),
+}
 
 
 def read_folder(folder: Path) -> QuerySet:
     """A published data set, or else a folder with a subfolder for each class."""
     labelled = _published(folder) or _by_subfolder(folder)
-    if not labelled.labels:
-        names = ", ".join(layout.name for layout in LAYOUTS)
+    groups = {label.group for label in labelled.labels}
+    if len(groups) < 2 or groups & _TELLTALES:
+        names = ", ".join(dict.fromkeys(layout.name for layout in LAYOUTS))
+        found = (
+            f"images in {', '.join(sorted(groups)[:3])}" if groups else "no images in subfolders"
+        )
         raise InvalidInputError(
-            f"{folder} is no known data set ({names}), and has no subfolders with images."
+            f"{folder} is no known data set ({names}), and has no subfolder for each class: there "
+            f"are {found}. If it is a data set, its lists of labels are missing."
         )
     return labelled
 
