@@ -2,32 +2,21 @@
 
 import contextlib
 import json
-import os
-import secrets
 import time
 
 import psutil
 import pytest
-from ray.cluster_utils import Cluster
 
-from lookalike_workers.cluster import without_usage_process
+from tests.clusters import NODE, ray_cluster
 from tests.pictures import logo, put
 from tests.programs import free_port, items, run, started
 
 
 @pytest.fixture
 def cluster(monkeypatch):
-    monkeypatch.setenv("RAY_AUTH_TOKEN", os.environ.get("RAY_AUTH_TOKEN", secrets.token_hex()))
     monkeypatch.setenv("RAY_TRAIN_WORKER_GROUP_START_TIMEOUT_S", "10")
-    node = {"num_cpus": 1, "object_store_memory": 2**28}
-    quick_to_notice = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
-    head = node | {"include_dashboard": False, "_system_config": quick_to_notice}
-    with without_usage_process():
-        nodes = Cluster(initialize_head=True, head_node_args=head, shutdown_at_exit=False)
-    try:
-        yield nodes, lambda: nodes.add_node(**node)
-    finally:
-        nodes.shutdown()
+    with ray_cluster(monkeypatch) as nodes:
+        yield nodes, lambda: nodes.add_node(**NODE, num_gpus=0)
 
 
 def kill_when(condition, process, nodes, node):

@@ -31,7 +31,9 @@ def test_twenty_images_rank_sensibly_with_the_default_encoder(by_default):
             assert [result.hits[0].id for result in results] == [f"{b}.png" for b in BRANDS]
 
 
-def test_the_gpu_pipeline_gives_the_same_collection(settings, tiny, register, searcher, brands):
+def test_the_pipeline_of_pytorch_gives_the_same_collection(
+    settings, tiny, register, searcher, brands
+):
     index([register], settings.model_copy(update={"runtime": "torch"}), encoder=tiny)
     with opened(settings) as staged:
         assert staged.evaluate(brands).map == pytest.approx(searcher.evaluate(brands).map, abs=0.01)

@@ -14,7 +14,8 @@ from unittest import mock
 
 import ray
 
-from lookalike.errors import UnavailableError
+from lookalike import devices
+from lookalike.errors import LookalikeError, UnavailableError
 from lookalike.settings import Settings
 
 # Blocks are small and short-lived here. Ray's default would claim 30% of the memory.
@@ -64,6 +65,7 @@ def _private(settings: Settings) -> Iterator[None]:
             ray.init(
                 address="local",
                 num_cpus=settings.cpus,
+                num_gpus=devices.count_cards() or None,  # Ray alone overlooks some AMD cards.
                 object_store_memory=_OBJECT_STORE_BYTES,
                 include_dashboard=False,
                 log_to_driver=False,
@@ -96,10 +98,13 @@ def last_line(error: BaseException) -> str:
     return str(error).strip().rpartition("\n")[2].strip()
 
 
-def cores_by_node() -> list[int]:
-    nodes = (node["Resources"] for node in ray.nodes() if node["Alive"])
-    if cores := [int(node["CPU"]) for node in nodes if node.get("CPU", 0) >= 1]:
-        return cores
-    raise UnavailableError(
-        "The Ray cluster has no node with a core. Wait for its workers to start."
-    )
+def own_error(error: BaseException | None) -> LookalikeError | None:
+    """The error of ours that a worker raised, out of the layers that Ray wraps it in."""
+    while error is not None:
+        if isinstance(error, ray.exceptions.RayTaskError):
+            error = error.cause
+        elif isinstance(error, LookalikeError):
+            return error
+        else:
+            error = error.__cause__
+    return None

@@ -13,9 +13,11 @@ _WARM_UP = 0.03
 def build_optimiser(network: nn.Module, recipe: Recipe) -> torch.optim.Optimizer:
     parameters, decay = network.parameters(), recipe.weight_decay
     if recipe.optimiser == "sgd":
-        return torch.optim.SGD(
-            parameters, recipe.learning_rate, 0.9, weight_decay=decay, fused=True
-        )
+        sgd = torch.optim.SGD(parameters, recipe.learning_rate, 0.9, weight_decay=decay, fused=True)
+        # If fp16 overflows in the first step, the fused kernel leaves its own buffers unwritten.
+        for parameter in network.parameters():
+            sgd.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
+        return sgd
     return torch.optim.AdamW(parameters, recipe.learning_rate, weight_decay=decay, fused=True)
 
 

@@ -4,6 +4,7 @@ import math
 from pathlib import Path
 
 import torch
+from timm.layers import convert_sync_batchnorm
 from torch import Tensor, nn
 
 from lookalike.arrays import Floats, Integers
@@ -26,6 +27,12 @@ _AUGMENTATIONS = {"photos": augment_photos, "marks": augment_marks, "gentle": au
 # Keys that keep the random streams apart.
 _ORDER, _DICE, _NOISE = 1, 2, 3
 _ENCODED_AT_A_TIME = 256
+
+
+def synchronise_batch_norm(network: nn.Module) -> nn.Module:
+    """torch's own conversion would drop the activations that timm keeps inside its norms."""
+    converted: nn.Module = convert_sync_batchnorm(network)
+    return converted
 
 
 class Trainer:
@@ -64,7 +71,7 @@ class Trainer:
         self._model = self._distributed(self.network)
         self.optimiser = build_optimiser(self.network, recipe)
         self.half = half_precision(device) if mixed_precision else None
-        self._scaler = torch.GradScaler(device.type, enabled=self.half is torch.float16)
+        self.scaler = torch.GradScaler(device.type, enabled=self.half is torch.float16)
         self._order = -1, torch.empty(0)
 
     @property
@@ -91,9 +98,9 @@ class Trainer:
         for group in self.optimiser.param_groups:
             group["lr"] = learning_rate(self.recipe, self.steps_done, self.total_steps)
         self.optimiser.zero_grad()
-        self._scaler.scale(surrogate).backward()
-        self._scaler.step(self.optimiser)
-        self._scaler.update()
+        self.scaler.scale(surrogate).backward()
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
         embeddings = everyones[:, : self.recipe.architecture.dimension]
         self.bank.update(instances, embeddings, self.recipe.bank_momentum)
         self.steps_done += 1
@@ -118,7 +125,7 @@ class Trainer:
         if self.ranks.size == 1:
             return network
         if self.device.type == "cuda":
-            network = nn.SyncBatchNorm.convert_sync_batchnorm(network)
+            network = synchronise_batch_norm(network)
         return nn.parallel.DistributedDataParallel(network, gradient_as_bucket_view=True)
 
     def _next_batch(self) -> tuple[Tensor, int]:

@@ -17,6 +17,7 @@ from lookalike.training.augment.photos import augment_photos
 from lookalike.training.checkpoints import restore_checkpoint, save_checkpoint
 from lookalike.training.recipe import find_recipe
 from lookalike.training.small_maps import use_matrix_products
+from lookalike.training.trainer import synchronise_batch_norm
 from tests.pictures import BRANDS, logo
 from tests.ranks import LOSSES, trace, trainer
 
@@ -80,6 +81,49 @@ def test_a_loss_that_is_not_finite_leaves_the_bank_alone(loss):
     with pytest.raises(DivergedError, match="step 2"):
         own.step()
     assert torch.equal(own.bank.rows, before)
+
+
+def test_an_overflow_in_the_first_step_costs_only_that_step(monkeypatch):
+    """Under this switch PyTorch fills memory that nobody has written with NaN."""
+    torch.use_deterministic_algorithms(True)
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
+    try:
+        own = trainer()
+        own.scaler, before = torch.GradScaler("cpu"), copy.deepcopy(own.network)
+        weight = own.network.head[0].weight
+        overflow = weight.register_hook(lambda gradient: gradient + torch.inf)
+        own.step()
+        assert torch.equal(weight, before.head[0].weight)
+        overflow.remove()
+        own.step()
+    finally:
+        torch.use_deterministic_algorithms(False)
+    start, recipe = before.head[0].weight, own.recipe
+    expected = start - recipe.learning_rate * (weight.grad + recipe.weight_decay * start)
+    torch.testing.assert_close(weight, expected)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        *({"attention": attention} for attention in ("eca", "se", "cbam")),
+        {"backbone": "skresnet50", "attention": "none"},
+        {"backbone": "resnext50_32x4d", "attention": "se"},
+        {"backbone": "resnet18", "attention": "none", "head": "spatial"},
+        {"backbone": "resnet18", "attention": "none", "head": "early"},
+        {"backbone": "test_resnet"},
+    ],
+)
+@torch.no_grad()
+def test_synchronised_batch_norm_computes_the_same(changes):
+    plain = network(**changes)
+    synchronised = synchronise_batch_norm(copy.deepcopy(plain))
+    assert not any(isinstance(m, torch.nn.BatchNorm2d) for m in synchronised.modules())
+    assert synchronised.state_dict().keys() == plain.state_dict().keys()
+    canvases = torch.randint(256, (4, 32, 32, 3), generator=torch.Generator().manual_seed(0))
+    for training in (True, False):
+        outputs = (each.train(training)(canvases) for each in (plain, synchronised))
+        torch.testing.assert_close(*outputs)
 
 
 def network(**changes):

@@ -14,7 +14,7 @@ from lookalike.collections.items import pack_path
 from lookalike.encoders.record import Preparation
 from lookalike.errors import UnavailableError
 from lookalike.settings import Settings
-from lookalike_workers.cluster import last_line, ray_instance
+from lookalike_workers.cluster import last_line, own_error, ray_instance
 from lookalike_workers.indexing.pipeline import Pipeline
 from lookalike_workers.indexing.stages import failures, prepare_files
 
@@ -62,6 +62,8 @@ def _attempt(
                 waiting.pop(digest, None)
             yield batch
     except RayError as error:
+        if cause := own_error(error):  # Such as a bucket's outage, which no new worker mends.
+            raise cause from error
         return last_line(error), in_flight
     return "rows went missing", 0
 

@@ -12,10 +12,11 @@ import ray
 import ray.data
 
 from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.hub import fetch
 from lookalike.encoders.record import Preparation
 from lookalike.settings import Settings
-from lookalike_workers.cluster import cores_by_node
 from lookalike_workers.indexing.stages import Encode, PrepareAndEncode, prepare_files
+from lookalike_workers.nodes import Gpus, cores_by_node, find_gpus
 
 # A batch is about this much work, so that Ray's cost for each is small and the actors end together.
 _PIXELS_PER_BATCH = 500_000
@@ -44,15 +45,15 @@ class Pipeline(NamedTuple):
 
 def preparing(preparation: Preparation) -> Pipeline:
     """Its blocks are the tables of `stages.prepare_files`."""
-    return Pipeline(preparation, lambda files: _prepared(files, preparation, _PIXELS_PER_BATCH))
+    return Pipeline(preparation, lambda files: _prepared(files, preparation))
 
 
 def encoding(encoder: Encoder, settings: Settings) -> Pipeline:
     """Its blocks are the tables of `stages.Encode`."""
 
     def over(files: pa.Table) -> Flow:
-        gpus = int(ray.cluster_resources().get("GPU", 0))
-        if settings.runtime == "torch" or (settings.runtime == "auto" and gpus):
+        gpus = Gpus() if settings.runtime == "openvino" else find_gpus()
+        if settings.runtime == "torch" or gpus.usable:
             return _on_torch(files, encoder, settings, gpus)
         return _on_openvino(files, encoder, settings)
 
@@ -64,7 +65,7 @@ def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Flow:
     from lookalike.encoders.runtimes.openvino import converted
 
     converted(encoder, settings)  # Here, a failed download is one clear error.
-    batches = _batches(files, encoder.record.preparation, _PIXELS_PER_BATCH)
+    batches = _batches(files, encoder.record.preparation)
     cores = cores_by_node()
     room = int(ray.cluster_resources()["memory"] // _MEMORY_PER_ACTOR)
     actors = max(1, min(sum(cores), len(batches), room))
@@ -81,24 +82,31 @@ def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Flow:
     return Flow(dataset, 2 * actors * _BATCHES_PER_ACTOR * len(batches[0]))
 
 
-def _on_torch(files: pa.Table, encoder: Encoder, settings: Settings, gpus: int) -> Flow:
-    """One actor a GPU, which holds no core: all of those decode, to keep it fed."""
-    pixels = _PIXELS_PER_GPU_BATCH if gpus else _PIXELS_PER_BATCH
-    prepared, in_flight = _prepared(files, encoder.record.preparation, pixels)
+def _on_torch(files: pa.Table, encoder: Encoder, settings: Settings, gpus: Gpus) -> Flow:
+    """One actor a GPU, which holds no core: those of every node decode, to keep it fed."""
+    if weights := encoder.record.pretrained:
+        fetch(weights)
+    preparation = encoder.record.preparation
+    prepared, in_flight = _prepared(files, preparation)
+    pixels = _PIXELS_PER_GPU_BATCH if gpus.usable else _PIXELS_PER_BATCH
+    rows = math.ceil(pixels / preparation.side**2)
+    actors = max(1, min(gpus.usable, math.ceil(len(files) / rows)))
     dataset = prepared.map_batches(
         Encode,
         fn_constructor_args=(encoder, settings.model_copy(update={"runtime": "torch"})),
-        compute=_pool(max(1, gpus)),
+        compute=_pool(actors),
         num_cpus=0,
-        num_gpus=min(gpus, 1),
-        **_WHOLE_TABLES,
+        num_gpus=min(gpus.usable, 1),
+        label_selector=gpus.selector,
+        batch_size=rows,
+        batch_format="pyarrow",
         **_NO_RESTARTS,
     )
-    return Flow(dataset, in_flight)
+    return Flow(dataset, in_flight + actors * _BATCHES_PER_ACTOR * rows)
 
 
-def _prepared(files: pa.Table, preparation: Preparation, pixels: int) -> Flow:
-    batches, resources = _batches(files, preparation, pixels), ray.cluster_resources()
+def _prepared(files: pa.Table, preparation: Preparation) -> Flow:
+    batches, resources = _batches(files, preparation), ray.cluster_resources()
     stage = functools.partial(prepare_files, preparation=preparation)
     dataset = _dataset(batches).map_batches(stage, max_retries=0, **_WHOLE_TABLES)
     # Decoded batches queue up, as many as the object store holds.
@@ -120,6 +128,6 @@ def _pool(actors: int) -> ray.data.ActorPoolStrategy:
     return ray.data.ActorPoolStrategy(size=actors, max_tasks_in_flight_per_actor=_BATCHES_PER_ACTOR)
 
 
-def _batches(files: pa.Table, preparation: Preparation, pixels: int) -> list[pa.Table]:
-    size = math.ceil(pixels / preparation.side**2)
+def _batches(files: pa.Table, preparation: Preparation) -> list[pa.Table]:
+    size = math.ceil(_PIXELS_PER_BATCH / preparation.side**2)
     return [files.slice(start, size) for start in range(0, len(files), size)]

@@ -16,7 +16,7 @@ from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.prepare import prepare
 from lookalike.encoders.record import Preparation
 from lookalike.encoders.runtimes.choose import open_runtime
-from lookalike.errors import UnreadableImageError
+from lookalike.errors import UnavailableError, UnreadableImageError
 from lookalike.images.decode import decode
 from lookalike.images.thumbnail import thumbnail
 from lookalike.search.gallery import to_offsets
@@ -65,6 +65,8 @@ def _prepared(
         (views, canvases), small = prepare(pixels, preparation), thumbnail(pixels)
     except UnreadableImageError as error:
         return _failed(digest, str(error))
+    except UnavailableError:
+        raise
     except Exception as error:  # One strange file must not cost a run of a million.
         return _failed(digest, f"the image cannot be prepared: {error!r}")
     table = to_table(views)

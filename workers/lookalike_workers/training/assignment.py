@@ -11,6 +11,7 @@ from lookalike.encoders.record import HubWeights
 from lookalike.training.recipe import Recipe
 from lookalike.training.validation import Validation
 from lookalike_workers.training.folder import RunFolder
+from lookalike_workers.training.placement import Placement
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Assignment:
     lessons: Path | None
     start: HubWeights | None
     validation: Validation | None
-    threads: int
+    placement: Placement
 
 
 def carry_out(config: dict[str, Assignment]) -> None:

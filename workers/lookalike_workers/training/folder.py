@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
@@ -83,16 +83,7 @@ class RunFolder:
                 self._clear()
             write_record(run, record)
             self.scratch.mkdir(exist_ok=True)
-            self.write_status({})
             yield
-
-    def write_status(self, status: dict[str, Any]) -> None:
-        """How rank 0 tells the driver where it is."""
-        with replacing(self.scratch / "status.json", durable=False) as scratch:
-            scratch.write_text(json.dumps(status))
-
-    def read_status(self) -> dict[str, Any]:
-        return dict(json.loads((self.scratch / "status.json").read_bytes()))
 
     def add_epoch(self, epoch: Epoch) -> None:
         """A resumed run repeats the epochs since its checkpoint, and replaces their lines."""

@@ -1,6 +1,7 @@
 """The training job."""
 
 import dataclasses
+import functools
 import logging
 import os
 import shutil
@@ -10,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike import errors
 from lookalike.collections.items import Entry, fair_sample
 from lookalike.collections.shards import Shards
 from lookalike.datasets.read import refuse_packed_data_set, reserved_for_testing
@@ -30,8 +30,9 @@ from lookalike_workers.progress import Progress, unwatched
 from lookalike_workers.training.assignment import Assignment
 from lookalike_workers.training.dataset import Decoded, decode_all
 from lookalike_workers.training.folder import Epoch, Existing, RunFolder
-from lookalike_workers.training.launch import launch, place
+from lookalike_workers.training.launch import launch
 from lookalike_workers.training.lessons import write_lessons
+from lookalike_workers.training.placement import place
 
 _log = logging.getLogger(__name__)
 # Training images that the labelled ones are ranked among after each epoch.
@@ -127,10 +128,9 @@ def train_on(
         if width := recipe.architecture.taught:
             taught = {digest: training[digest] for digest in images}
             lessons = write_lessons(taught, width, folder.scratch, settings, progress, teachers)
-        task = Assignment(
-            recipe, folder, decoded.file, rows, lessons, start, validation, placement.cpus_each
-        )
-        launch(task, placement, _Follower(folder, len(rows) * recipe.epochs, progress))
+        task = Assignment(recipe, folder, decoded.file, rows, lessons, start, validation, placement)
+        progress("Starting the workers", 0, None)
+        launch(task, functools.partial(_show, progress, len(rows) * recipe.epochs))
         shutil.rmtree(folder.scratch, ignore_errors=True)
 
     failed = (Failure(e.id, decoded.reasons[e.digest]) for e in unreadable)
@@ -161,23 +161,8 @@ def _validation(
     return Validation(tuple(labels), rows, decoded.views[rows], offsets, images, trained_on)
 
 
-class _Follower:
-    """Passes on what the ranks write to the folder: progress, finished epochs, and errors."""
-
-    def __init__(self, folder: RunFolder, samples: int, progress: Progress) -> None:
-        self._folder, self._samples, self._progress = folder, samples, progress
-        self._shown = folder.history()
-
-    def __call__(self) -> None:
-        status, history = self._folder.read_status(), self._folder.history()
-        for epoch in history:
-            if epoch not in self._shown:
-                maps = "".join(f", {name} mAP {value:.3f}" for name, value in epoch.maps.items())
-                _log.info("Epoch %d: loss %.3f%s", epoch.epoch, epoch.loss, maps)
-        self._shown = history
-        if "error" in status:
-            raise getattr(errors, status["kind"])(status["error"])
-        if "seen" in status:
-            self._progress("Training", status["seen"], self._samples)
-        else:
-            self._progress("Starting the workers", 0, None)
+def _show(progress: Progress, samples: int, seen: int, epochs: Sequence[Epoch]) -> None:
+    for epoch in epochs:
+        maps = "".join(f", {name} mAP {value:.3f}" for name, value in epoch.maps.items())
+        _log.info("Epoch %d: loss %.3f%s", epoch.epoch, epoch.loss, maps)
+    progress("Training", seen, samples)

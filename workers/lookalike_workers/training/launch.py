@@ -6,19 +6,22 @@ import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import ray
 from ray._private.worker import get_dashboard_url
 from ray.train.backend import Backend, BackendConfig
 from ray.train.v2._internal.callbacks.placement_group_callback import PlacementGroupCleanerCallback
-from ray.train.v2.api.callback import RayTrainCallback
+from ray.train.v2.api.callback import RayTrainCallback, UserCallback
 from ray.train.v2.api.config import FailureConfig, RunConfig, ScalingConfig
 from ray.train.v2.api.data_parallel_trainer import DataParallelTrainer
-from ray.train.v2.api.exceptions import TrainingFailedError
+from ray.train.v2.api.exceptions import TrainingFailedError, WorkerGroupError
+from ray.util.queue import Queue
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from lookalike.errors import InvalidInputError, UnavailableError
-from lookalike_workers.cluster import cores_by_node, last_line
+from lookalike.errors import UnavailableError
+from lookalike_workers.cluster import last_line, own_error
+from lookalike_workers.nodes import cores_by_node
 from lookalike_workers.training.assignment import Assignment, carry_out
 
 _RESTARTS = 5
@@ -26,25 +29,16 @@ _RESIZE_SECONDS = 10
 _POLL_SECONDS = 0.25
 
 
-class Placement(NamedTuple):
-    workers: int
-    cpus_each: int
-    gpu: bool
+class _Relay(UserCallback):
+    """Runs in Ray Train's controller, and hands rank 0's reports to the driver."""
 
+    def __init__(self, reports: Queue) -> None:
+        self._reports = reports
 
-def place(workers: int | None) -> Placement:
-    """One worker a GPU, or one with every core. Ray would wait for ever for more than fit."""
-    gpus, cores = int(ray.cluster_resources().get("GPU", 0)), cores_by_node()
-    most = gpus or sum(cores)
-    count = (gpus or len(cores)) if workers is None else workers
-    if not 1 <= count <= most:
-        raise InvalidInputError(
-            f"{count} workers do not fit: each needs a {'GPU' if gpus else 'core'}, and there "
-            f"are {most}. Give from 1 to {most}."
-        )
-    fitting = (each for each in range(max(cores), 0, -1) if sum(n // each for n in cores) >= count)
-    # A GPU worker augments on its GPU. One core each fits on any node that has one.
-    return Placement(count, 1 if gpus else next(fitting), bool(gpus))
+    def after_report(
+        self, run_context: Any, metrics: list[dict[str, Any]], checkpoint: Any
+    ) -> None:
+        self._reports.put(metrics[0])
 
 
 class _Backend(Backend):
@@ -67,11 +61,39 @@ class _Trainer(DataParallelTrainer):
         return [each for each in callbacks if not isinstance(each, PlacementGroupCleanerCallback)]
 
 
-def launch(assignment: Assignment, placement: Placement, poll: Callable[[], None]) -> None:
-    """Ray restarts all ranks when one is lost, and they go on from their last checkpoint."""
+def launch(assignment: Assignment, follow: Callable[..., None]) -> None:
+    """`follow` gets the fields of each report.
+
+    When a rank is lost, all start again from their last checkpoint. Ray would also do that after an
+    error that is sure to recur, such as divergence, so the restarts are counted here.
+    """
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
+    reports = Queue(actor_options={"num_cpus": 0, "scheduling_strategy": _on_this_node()})
+    try:
+        for _ in range(1 + _RESTARTS):
+            try:
+                return _fit(_trainer(assignment, reports), reports, follow)
+            except TrainingFailedError as error:
+                failures = error.worker_failures if isinstance(error, WorkerGroupError) else {}
+                if cause := next(filter(None, map(own_error, failures.values())), None):
+                    raise cause from error
+                last = error
+    finally:
+        reports.shutdown(force=True)
+    raise UnavailableError(
+        f"The workers keep failing ({last_line(last)}). Run the same command to go on from the "
+        "last checkpoint."
+    ) from last
+
+
+def _on_this_node() -> NodeAffinitySchedulingStrategy:
+    return NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
+
+
+def _trainer(assignment: Assignment, reports: Queue) -> _Trainer:
+    placement = assignment.placement
     elastic = placement.workers > 1 and len(cores_by_node()) > 1
-    trainer = _Trainer(
+    return _Trainer(
         carry_out,
         train_loop_config={"assignment": assignment},
         backend_config=_OwnProcessGroup(),
@@ -79,17 +101,20 @@ def launch(assignment: Assignment, placement: Placement, poll: Callable[[], None
             # A lost node may never come back, so on a cluster the run goes on with fewer.
             num_workers=(1, placement.workers) if elastic else placement.workers,
             elastic_resize_monitor_interval_s=_RESIZE_SECONDS,
-            use_gpu=placement.gpu,
-            resources_per_worker={"CPU": placement.cpus_each, "GPU": int(placement.gpu)},
+            use_gpu=placement.on_gpus,
+            resources_per_worker={"CPU": placement.cpus_each, "GPU": int(placement.on_gpus)},
+            label_selector=placement.gpus.selector,
         ),
         run_config=RunConfig(  # type: ignore[arg-type]
             name=uuid.uuid4().hex,  # Ray would restore whatever it finds under a name used before.
             storage_path=str(assignment.folder.scratch),
-            failure_config=FailureConfig(
-                max_failures=_RESTARTS, controller_failure_limit=_RESTARTS
-            ),
+            failure_config=FailureConfig(controller_failure_limit=1),
+            callbacks=[_Relay(reports)],
         ),
     )
+
+
+def _fit(trainer: _Trainer, reports: Queue, follow: Callable[..., None]) -> None:
     ended: Future[object] = Future()
 
     def fit() -> None:
@@ -100,13 +125,9 @@ def launch(assignment: Assignment, placement: Placement, poll: Callable[[], None
 
     # On the main thread, `fit` would take over Ctrl-C and leave no way to show progress.
     threading.Thread(target=fit, daemon=True).start()
-    while not wait([ended], _POLL_SECONDS).done:
-        poll()
-    try:
-        ended.result()
-    except TrainingFailedError as error:
-        raise UnavailableError(
-            f"The workers keep failing ({last_line(error)}). Run the same command to go on from "
-            "the last checkpoint."
-        ) from error
-    poll()
+    done = False
+    while not done:
+        done = bool(wait([ended], _POLL_SECONDS).done)
+        for report in reports.get_nowait_batch(reports.size()):
+            follow(**report)
+    ended.result()

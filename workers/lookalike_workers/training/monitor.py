@@ -1,22 +1,25 @@
-"""Rank 0's record of a run: TensorBoard's scalars, and the status that the driver shows."""
+"""Rank 0's record of a run: TensorBoard's scalars, the history, and what the driver shows."""
 
 import statistics
 import time
 
+import ray.train
 from tensorboardX import SummaryWriter
 
 from lookalike.training.trainer import Trainer
 from lookalike.training.validation import Validation
 from lookalike_workers.training.folder import Epoch, RunFolder
 
-_STATUS_SECONDS = 0.25
+# Ray Train collects one report each half second, and a rank that reports sooner has to wait.
+_REPORT_SECONDS = 1
 
 
 class Monitor:
     def __init__(self, trainer: Trainer, folder: RunFolder, validation: Validation | None) -> None:
         self._trainer, self._folder, self._validation = trainer, folder, validation
         self._losses: list[float] = []
-        self._written_at = 0.0
+        self._unreported: list[Epoch] = []
+        self._reported_at = 0.0
         self._board = None
         if trainer.ranks.rank == 0:
             # What an interrupted run logged after its last checkpoint is logged again.
@@ -28,19 +31,26 @@ class Monitor:
         step = self._trainer.steps_done
         self._losses.append(loss)
         self._board.add_scalar("loss", loss, step)
-        epoch, into = divmod(step, self._trainer.steps_per_epoch)
+        number, into = divmod(step, self._trainer.steps_per_epoch)
         if into == 0:
-            maps = self._measure()
-            for name, value in maps.items():
+            epoch = Epoch(number, statistics.fmean(self._losses), self._measure())
+            for name, value in epoch.maps.items():
                 self._board.add_scalar(f"mAP/{name}", value, step)
-            self._folder.add_epoch(Epoch(epoch, statistics.fmean(self._losses), maps))
+            self._folder.add_epoch(epoch)
+            self._unreported.append(epoch)
             self._losses.clear()
-        if time.monotonic() > self._written_at + _STATUS_SECONDS:
-            self._written_at = time.monotonic()
-            instances = len(self._trainer.canvases)
-            self._folder.write_status(
-                {"seen": epoch * instances + into * self._trainer.recipe.batch}
-            )
+
+    @property
+    def report_is_due(self) -> bool:
+        return time.monotonic() > self._reported_at + _REPORT_SECONDS
+
+    def report(self) -> None:
+        """Every rank must call this at the same step."""
+        trainer, epochs, self._unreported = self._trainer, self._unreported, []
+        done, into = divmod(trainer.steps_done, trainer.steps_per_epoch)
+        seen = done * len(trainer.canvases) + into * trainer.recipe.batch
+        ray.train.report({"seen": seen, "epochs": epochs})
+        self._reported_at = time.monotonic()
 
     def close(self) -> None:
         if self._board is not None:

@@ -20,7 +20,6 @@ import torch.distributed as dist
 
 from lookalike.encoders.encoder import WEIGHTS_FILE, Encoder
 from lookalike.encoders.hub import fetch
-from lookalike.errors import LookalikeError
 from lookalike.files import replacing
 from lookalike.training.canvases import Canvases
 from lookalike.training.checkpoints import restore_checkpoint, save_checkpoint, weights_of
@@ -35,13 +34,16 @@ _FIRST_CHECKPOINT_SECONDS = 2
 
 
 def work(task: Assignment) -> None:
-    torch.set_num_threads(task.threads)
-    device = ray.train.torch.get_device()
+    torch.set_num_threads(max(1, task.placement.cpus_each))
+    device = _own_gpu() if task.placement.gpus.type == "cuda" else torch.device("cpu")
     with _process_group(task.folder, device):
-        try:
-            _train(task, device)
-        except LookalikeError as error:  # Ray would start the ranks again, to the same end.
-            task.folder.write_status({"error": str(error), "kind": type(error).__name__})
+        _train(task, device)
+
+
+def _own_gpu() -> torch.device:
+    """Under ROCm a rank sees its own card alone, whatever number Ray has for it."""
+    alone = torch.cuda.device_count() == 1
+    return torch.device("cuda", 0) if alone else ray.train.torch.get_device()
 
 
 def _train(task: Assignment, device: torch.device) -> None:
@@ -55,6 +57,9 @@ def _train(task: Assignment, device: torch.device) -> None:
         while trainer.steps_done < trainer.total_steps:
             monitor.record(trainer.step())
             last = trainer.steps_done == trainer.total_steps
+            if not trainer.ranks.any(last or monitor.report_is_due, device):
+                continue
+            monitor.report()
             if trainer.ranks.any(last or time.monotonic() > due, device):
                 began = time.monotonic()
                 save_checkpoint(trainer, task.folder.checkpoints)
@@ -83,9 +88,10 @@ def _process_group(folder: RunFolder, device: torch.device) -> Iterator[None]:
     for library in ("GLOO", "NCCL"):
         os.environ.setdefault(f"{library}_SOCKET_IFNAME", _interface_of_this_node())
     name = ray.train.collective.broadcast_from_rank_zero(uuid.uuid4().hex)
+    store = dist.FileStore(str(folder.scratch / f"meeting-{name}"), context.get_world_size())  # type: ignore[attr-defined]
     dist.init_process_group(
         "nccl" if device.type == "cuda" else "gloo",
-        init_method=f"file://{folder.scratch / f'meeting-{name}'}",
+        store=store,
         rank=context.get_world_rank(),
         world_size=context.get_world_size(),
     )
