@@ -5,13 +5,19 @@ PROTOC = $(BIN)/python -m grpc_tools.protoc -I protos protos/lookalike/v1/lookal
 	--plugin=$(BIN)/protoc-gen-mypy --plugin=$(BIN)/protoc-gen-mypy_grpc \
 	--python_out=$(1) --grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet,only_sync:$(1)
 
-.PHONY: demo test lint format stubs benchmark
+.PHONY: demo test floors lint format stubs benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/lookalike demo
 
 test: lint
 	$(BIN)/pytest
+
+floors:
+	$(PYTHON) -m venv build/floors
+	build/floors/bin/pip install --quiet uv
+	build/floors/bin/uv pip install --quiet --python build/floors --resolution lowest-direct --editable ".[dev]"
+	build/floors/bin/pytest
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check

@@ -51,11 +51,12 @@ def unseen(file: Path) -> bytes:
     return saved.getvalue()
 
 
-def run_lookalike(home: Path, *arguments: object) -> tuple[list[dict], float]:
+def run_lookalike(home: Path, *arguments: object, **variables: str) -> tuple[list[dict], float]:
     """Run a command as a user would. Returns its JSON lines, and the seconds that it took."""
     start = time.perf_counter()
     command = [*LOOKALIKE, *map(str, arguments), "--json"]
-    output = subprocess.check_output(command, env=os.environ | {"LOOKALIKE_HOME": str(home)})
+    env = os.environ | {"LOOKALIKE_HOME": str(home)} | variables
+    output = subprocess.check_output(command, env=env)
     return [json.loads(line) for line in output.splitlines()], time.perf_counter() - start
 
 

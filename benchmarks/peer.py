@@ -5,6 +5,7 @@ As a program, it embeds a folder: python -m benchmarks.peer FOLDER OUT.npy PRECI
 
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import torch
 from PIL import Image
 from transformers import AutoImageProcessor, SiglipVisionModel, logging
 
+from lookalike.arrays import Floats, unit
+from lookalike.devices import find_device
 from lookalike.encoders.catalogue import SIGLIP
 
 
@@ -20,7 +23,7 @@ class Peer:
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         self.dtype = getattr(torch, precision)
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.device = find_device().type
         source = {"pretrained_model_name_or_path": SIGLIP.repo, "revision": SIGLIP.revision}
         self.processor = AutoImageProcessor.from_pretrained(**source)
         self.model = SiglipVisionModel.from_pretrained(**source, dtype=self.dtype).to(self.device)
@@ -31,6 +34,14 @@ class Peer:
         pixels = self.processor(images=images, return_tensors="pt").pixel_values
         pooled = self.model(pixels.to(self.device, self.dtype)).pooler_output
         return torch.nn.functional.normalize(pooled.float()).cpu()
+
+
+def whitener(gallery: Floats) -> Callable[[Floats], Floats]:
+    """The peer at its best: PCA to 256 values, each divided by its eigenvalue to the 0.45."""
+    centre = gallery.mean(axis=0)
+    _, singular, axes = np.linalg.svd(gallery - centre, full_matrices=False)
+    basis = axes[:256].T / singular[:256] ** 0.9
+    return lambda vectors: unit((vectors - centre) @ basis)
 
 
 def fastest_setup(files: list[Path]) -> tuple[str, int]:

@@ -8,14 +8,12 @@ import time
 
 import numpy as np
 import psutil
-import timm
 import torch
 import torch.distributed as dist
-from PIL import Image
-from torch.nn.functional import normalize
-from torchvision import transforms
 
 from benchmarks.common import brandmarks, report
+from benchmarks.plain import LiteralTrainer
+from lookalike.devices import find_device
 from lookalike.encoders.prepare import prepare
 from lookalike.images.decode import decode
 from lookalike.training.bank import BankShard
@@ -26,54 +24,17 @@ from lookalike.training.trainer import Trainer
 
 ROWS = 923_343
 WARM_UP, STEPS = 3, 12
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-class Literal:
-    """fp32, torchvision's augmentation of each image, and 4,096 gathered rows for each sample.
-
-    It gets the same small decoded images, so that decoding counts for neither side.
-    """
-
-    def __init__(self, canvases: Canvases) -> None:
-        self.canvases, self.z = canvases, None
-        self.augment = transforms.Compose(
-            [
-                transforms.RandomResizedCrop(32, scale=(0.2, 1)),
-                transforms.RandomGrayscale(0.2),
-                transforms.ColorJitter(0.4, 0.4, 0.4, 0.4),
-                transforms.RandomHorizontalFlip(),
-                transforms.ToTensor(),
-                transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)),
-            ]
-        )
-        attention = {"attn_layer": "eca"}
-        self.model = timm.create_model("resnet50", num_classes=128, block_args=attention).to(DEVICE)
-        self.optimiser = torch.optim.SGD(self.model.parameters(), 0.03, 0.9, weight_decay=1e-4)
-        self.bank = normalize(torch.randn(ROWS, 128, device=DEVICE))
-
-    def step(self) -> float:
-        own = torch.randint(ROWS, (256,))
-        images = [self.augment(Image.fromarray(each)) for each in self.canvases[own.numpy()]]
-        features, own = normalize(self.model(torch.stack(images).to(DEVICE))), own.to(DEVICE)
-        rows = torch.cat([own[:, None], torch.randint(ROWS, (256, 4096), device=DEVICE)], dim=1)
-        gathered = self.bank.index_select(0, rows.flatten()).view(256, 4097, 128)
-        unnormalised = torch.exp(torch.bmm(gathered, features[:, :, None])[..., 0] / 0.07)
-        self.z = self.z or ROWS * unnormalised.mean().item()
-        h = unnormalised / self.z / (unnormalised / self.z + 4096 / ROWS)
-        loss = -(h[:, 0].log().sum() + (1 - h[:, 1:]).log().sum()) / 256
-        self.optimiser.zero_grad()
-        loss.backward()
-        self.optimiser.step()
-        self.bank[own] = normalize(0.5 * self.bank[own] + 0.5 * features.detach())
-        return loss.item()
+DEVICE = torch.device(find_device().type)
 
 
 def step_times() -> None:
     files = sorted((brandmarks() / "images/pool").iterdir())[:1000]
     pixels = np.concatenate([prepare(decode(f.read_bytes()), PAPER.stored).canvases for f in files])
     canvases = Canvases(pixels, np.arange(ROWS) % len(pixels))
-    sides = {"Lookalike": Trainer(PAPER, canvases, DEVICE), "literal": Literal(canvases)}
+    sides = {
+        "Lookalike": Trainer(PAPER, canvases, DEVICE),
+        "literal": LiteralTrainer(canvases, DEVICE),
+    }
     times, losses = {name: [] for name in sides}, {name: [] for name in sides}
     for _ in range(WARM_UP + STEPS):
         for name, side in sides.items():

@@ -68,3 +68,13 @@ def test_every_variable_is_a_setting():
     assert {name.lower() for name in re.findall(r"LOOKALIKE_(\w+)", text)} <= set(
         Settings.model_fields
     )
+
+
+def test_kuberay_can_pass_the_token_to_its_init_container():
+    """It copies the `env` of a worker's first container, and not its `envFrom`."""
+    [cluster] = [each for each in MANIFESTS if each["kind"] == "RayCluster"]
+    for group in cluster["spec"]["workerGroupSpecs"]:
+        copied = {x["name"]: x for x in group["template"]["spec"]["containers"][0]["env"]}
+        assert copied["RAY_AUTH_TOKEN"]["valueFrom"] == {
+            "secretKeyRef": {"name": "lookalike", "key": "RAY_AUTH_TOKEN"}
+        }

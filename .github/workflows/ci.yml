@@ -33,3 +33,35 @@ jobs:
           key: models-${{ hashFiles('src/lookalike/encoders/catalogue.py') }}
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+
+  # The oldest release of each dependency that pyproject.toml allows.
+  floors:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make floors
+
+  desktops:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+      - run: python -m pip install --editable ".[dev]"
+      - run: lookalike --version
+      - run: lookalike demo
+      # The other tests send POSIX signals, or start clusters, which Ray offers on Linux only.
+      - run: >-
+          python -m pytest tests/library tests/test_formats.py tests/workers/test_indexing.py
+          tests/workers/test_retraining.py

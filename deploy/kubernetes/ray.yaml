@@ -40,6 +40,10 @@ spec:
               envFrom:
                 - configMapRef: {name: lookalike}
                 - secretRef: {name: lookalike}
+              env:  # KubeRay's init container, which waits for the head, gets these and no envFrom.
+                - name: RAY_AUTH_TOKEN
+                  valueFrom:
+                    secretKeyRef: {name: lookalike, key: RAY_AUTH_TOKEN}
               resources:
                 # The cores decode images, and the GPU waits if there are too few.
                 limits: {cpu: "16", memory: 32Gi, nvidia.com/gpu: "1"}

@@ -8,11 +8,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import tenacity
 from safetensors import SafetensorError
 
 from lookalike.errors import UnavailableError
 
 _FAILURES = OSError, sqlite3.Error, SafetensorError
+
+# Windows refuses to replace a file while it is read, and to read one while it is replaced.
+despite_sharing = tenacity.retry(
+    retry=tenacity.retry_if_exception_type(PermissionError),
+    wait=tenacity.wait_fixed(0.02),
+    stop=tenacity.stop_after_delay(1),
+    reraise=True,
+)
 
 
 @contextmanager
@@ -24,7 +33,7 @@ def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
         yield scratch
         if durable:
             sync(scratch)
-        scratch.replace(path)
+        despite_sharing(scratch.replace)(path)
     finally:
         scratch.unlink(missing_ok=True)
 

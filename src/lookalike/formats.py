@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from lookalike.errors import DamagedError, IncompatibleError
-from lookalike.files import replacing
+from lookalike.files import despite_sharing, replacing
 from lookalike.settings import describe
 
 FORMAT = 1
@@ -23,7 +23,7 @@ def write_record(record: BaseModel, path: Path) -> None:
 
 def read_record(kind: type[_R], path: Path) -> _R:
     try:
-        fields = json.loads(path.read_bytes())
+        fields = json.loads(despite_sharing(path.read_bytes)())
         if (number := int(fields.pop("format"))) > FORMAT:
             raise IncompatibleError(
                 f"{path} has format {number}, and this release reads up to {FORMAT}. "

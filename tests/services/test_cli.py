@@ -1,4 +1,5 @@
 import re
+from importlib.metadata import version
 
 import pytest
 from PIL import Image
@@ -129,3 +130,7 @@ def test_demo(settings, tmp_path):
     assert header.split()[3] == "mAP"
     assert float(figures.split()[2]) > 0.88
     assert Image.open(tmp_path / "demo.png").size == (988, 802)
+
+
+def test_the_version(settings):
+    assert run(settings, "--version").stdout == f"lookalike {version('lookalike')}\n"

@@ -1,11 +1,12 @@
 """Drawing an SVG from its own bytes alone."""
 
+import atexit
 import functools
 import gzip
 import io
 import re
 import tempfile
-from typing import IO
+from pathlib import Path
 from xml.etree import ElementTree
 
 import resvg_py
@@ -49,7 +50,7 @@ def render_svg(data: bytes) -> bytes:
             height=_SIDE,
             dpi=96,
             skip_system_fonts=not has_text,
-            font_files=[_fallback_font().name] if has_text else None,
+            font_files=[_fallback_font()] if has_text else None,
             serif_family="Aileron",
         )
     except BaseException as error:
@@ -59,9 +60,9 @@ def render_svg(data: bytes) -> bytes:
 
 
 @functools.cache
-def _fallback_font() -> IO[bytes]:
+def _fallback_font() -> str:
     """Text in a font that the machine lacks would be left out, so it is set in Pillow's."""
-    file = tempfile.NamedTemporaryFile(suffix=".ttf")  # noqa: SIM115
-    file.write(ImageFont.load_default(1).font_bytes)  # type: ignore[union-attr]
-    file.flush()
-    return file
+    with tempfile.NamedTemporaryFile(suffix=".ttf", delete=False) as file:  # Windows locks it.
+        file.write(ImageFont.load_default(1).font_bytes)  # type: ignore[union-attr]
+    atexit.register(Path(file.name).unlink, missing_ok=True)
+    return file.name
