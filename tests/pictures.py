@@ -65,7 +65,7 @@ def plated(brand, plate="navy"):
 
 def saved(image, format="PNG", **options):
     file = io.BytesIO()
-    image.save(file, format, **options)
+    image.copy().save(file, format, **options)  # Pillow leaves the options on the image.
     return file.getvalue()
 
 

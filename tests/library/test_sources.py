@@ -57,6 +57,14 @@ def test_an_archive_that_is_cut_short_is_refused(tmp_path, name, kept):
         contents(tmp_path / name)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_a_zip_without_the_flag_for_utf8(tmp_path, encoding):
+    name = "Müller".encode(encoding)
+    path = pack(tmp_path / "a.zip", {f"{'#' * len(name)}.png": b"x"})
+    path.write_bytes(path.read_bytes().replace(b"#" * len(name), name))
+    assert list(contents(path)) == ["Müller.png"]
+
+
 def test_an_oversized_member_is_refused(tmp_path):
     with pytest.raises(UnreadableImageError, match="64 MiB"):
         contents(pack(tmp_path / "a.zip", {"big.png": bytes(64 * 2**20 + 1)}))

@@ -55,7 +55,7 @@ def same():
 
 
 BROKEN = {
-    "artwork.ai": (b"%PDF-1.5\n", "PDF or Illustrator"),
+    "artwork.ai": (b"%PDF-1.5\n", "damaged"),
     "print.eps": (b"%!PS-Adobe-3.0 EPSF-3.0\n", "PostScript"),
     "cut.png": (saved(MARK)[:900], "damaged"),
     "cut.svg": (b"<svg><path d='M0", "damaged"),

@@ -15,9 +15,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from lookalike.errors import InvalidInputError
-from lookalike.images.decode import decode
 from lookalike.images.files import read_image
-from lookalike.images.thumbnail import thumbnail
+from lookalike.images.thumbnail import query_picture
 from lookalike.settings import Settings
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike_services.server.outcome import observed
@@ -62,7 +61,7 @@ def build_app(servicer: Servicer, settings: Settings) -> ASGIApp:
     def preview(request: Request, body: bytes) -> Response:
         """The image as the search sees it. A browser shows no TIFF, and no white on transparent."""
         with servicer.admitted(request.path_params["collection"], browser):
-            jpeg = thumbnail(decode(read_image(body)), _PREVIEW_SIDE)
+            jpeg = query_picture(read_image(body), _PREVIEW_SIDE)
         return Response(jpeg, media_type="image/jpeg")
 
     def stored_thumbnail(request: Request, body: bytes) -> Response:

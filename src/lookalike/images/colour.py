@@ -1,24 +1,39 @@
-"""Bit depths, colour profiles and transparency, reduced to 8-bit sRGB on white paper."""
+"""Bit depths and colour profiles, reduced to 8-bit sRGB."""
 
 import functools
 import io
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 from PIL import Image, ImageCms
 
-from lookalike.arrays import Pixels
-
-_NEAR_WHITE = 225
-# A shape with a smaller share of darker pixels than this would vanish on white.
-_VISIBLE_SHARE = 0.03
+from lookalike.arrays import Floats
 
 
-def to_srgb(image: Image.Image) -> Image.Image:
-    """Return the image in mode RGB, or RGBA if it has transparency."""
+_ROWS_AT_A_TIME = 256
+
+
+def to_srgb(image: Image.Image, box: tuple[int, int, int, int], factor: int) -> Image.Image:
+    """Return a box of the image, reduced by a factor, in RGB or, if it has transparency, RGBA.
+
+    It is converted a strip at a time, since a whole copy can take 400 MB.
+    """
+    left, top, right, bottom = box
+    step = factor * _ROWS_AT_A_TIME
+    boxes = [(left, y, right, min(y + step, bottom)) for y in range(top, bottom, step)]
+    levels = _levels(map(image.crop, boxes)) if image.mode.startswith(("I", "F")) else None
+    strips = [_converted(image.crop(each), levels).reduce(factor) for each in boxes]
+    whole = Image.new(strips[0].mode, (strips[0].width, sum(strip.height for strip in strips)))
+    for number, strip in enumerate(strips):
+        whole.paste(strip, (0, number * _ROWS_AT_A_TIME))
+    return whole
+
+
+def _converted(image: Image.Image, levels: tuple[float, float] | None) -> Image.Image:
     profile = image.info.get("icc_profile")
-    if image.mode.startswith(("I", "F")):
-        image = _to_eight_bits(image)
+    if levels:
+        image = _to_eight_bits(image, *levels)
     if image.has_transparency_data:
         image = image.convert("RGBA")
     if profile and (transform := _from_profile(profile, image.mode)):
@@ -26,33 +41,19 @@ def to_srgb(image: Image.Image) -> Image.Image:
     return image if image.mode in ("RGB", "RGBA") else image.convert("RGB")
 
 
-def flatten(image: Image.Image) -> Pixels:
-    """Print an RGB or RGBA image on white. White shapes, made for dark paper, print in black."""
-    if image.mode == "RGB":
-        return np.asarray(image)
-    rgba = np.array(image)
-    colour, alpha = rgba[..., :3], rgba[..., 3]
-    if alpha.min() == 255:
-        return np.ascontiguousarray(colour)
-    count, labels = cv2.connectedComponents((alpha > 0).view(np.uint8))
-    shapes = np.asarray(labels, np.int32)
-    dark = cv2.inRange(rgba, (_NEAR_WHITE,) * 3 + (0,), (255,) * 4) == 0
-    covered = np.bincount(shapes.ravel(), alpha.ravel(), count)
-    visible = np.bincount(shapes[dark], alpha[dark], count)
-    vanishing = visible < _VISIBLE_SHARE * covered
-    if vanishing.any():
-        np.invert(colour, out=colour, where=vanishing[shapes][..., None])
-    paper, ink = Image.new("RGB", image.size, "white"), Image.fromarray(rgba)
-    paper.paste(ink, mask=ink)
-    return np.asarray(paper)
+def _levels(strips: Iterable[Image.Image]) -> tuple[float, float]:
+    """Black and white. Files put 10, 12 or 16 bits, or 0..1, in the modes for deep grey."""
+    extremes = np.array([(each.min(), each.max()) for each in map(_values, strips)])
+    return min(float(extremes.min()), 0), float(extremes.max())
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
-    """Scale by the brightest value, since files put 10, 12 or 16 bits, or 0..1, in these modes."""
-    values = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-    lowest = min(float(values.min()), 0)
-    scale = 255 / (float(values.max()) - lowest or 1)
-    grey = Image.fromarray(cv2.convertScaleAbs(values, alpha=scale, beta=-lowest * scale))
+def _values(image: Image.Image) -> Floats:
+    return np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+
+
+def _to_eight_bits(image: Image.Image, black: float, white: float) -> Image.Image:
+    values, scale = _values(image), 255 / (white - black or 1)
+    grey = Image.fromarray(cv2.convertScaleAbs(values, alpha=scale, beta=-black * scale))
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(values != image.info["transparency"]))
     return grey

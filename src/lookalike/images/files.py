@@ -1,10 +1,10 @@
-"""Reading an image file within the size limit."""
+"""Reading an image file within the limits."""
 
 import os
 from pathlib import Path
 
 from lookalike.errors import UnreadableImageError
-from lookalike.limits import MAX_IMAGE_BYTES
+from lookalike.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS
 from lookalike.records import ImageFile
 
 
@@ -26,3 +26,14 @@ def check_size(size: int) -> None:
         raise UnreadableImageError(
             f"the file has {size:,} bytes, and the limit is {MAX_IMAGE_BYTES // 2**20} MiB"
         )
+
+
+def check_pixels(count: int) -> None:
+    if count > MAX_IMAGE_PIXELS:
+        raise too_many_pixels()
+
+
+def too_many_pixels() -> UnreadableImageError:
+    return UnreadableImageError(
+        f"the image is larger than the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels"
+    )

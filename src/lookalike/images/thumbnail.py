@@ -5,7 +5,7 @@ import io
 from PIL import Image
 
 from lookalike.arrays import Pixels
-from lookalike.images.decode import decode
+from lookalike.images.decode import decoded
 from lookalike.images.resize import shrink
 
 SIDE = 192
@@ -19,6 +19,7 @@ def thumbnail(pixels: Pixels, side: int = SIDE) -> bytes:
     return jpeg.getvalue()
 
 
-def query_picture(data: bytes) -> bytes:
-    """What a report shows of a query's file."""
-    return thumbnail(decode(data), _QUERY_SIDE)
+def query_picture(data: bytes, side: int = _QUERY_SIDE) -> bytes:
+    """What a report or the page shows of a query's file."""
+    with decoded(data) as (pixels, _):
+        return thumbnail(pixels, side)

@@ -21,7 +21,7 @@ from lookalike.errors import (
     UnreadableImageError,
 )
 from lookalike.images.crop import WHOLE, in_fractions, uncropped
-from lookalike.images.decode import decode, decode_crop
+from lookalike.images.decode import decode, decoded
 from lookalike.images.files import read_image
 from lookalike.limits import MAX_QUERY_VIEWS
 from lookalike.records import Crop, Embedding, ItemId, Part, Query, Text, View, ViewKind
@@ -101,8 +101,8 @@ class Embedder:
             data = self._thumbnails.get(self._version.items.digest(image))
         else:
             raise InvalidInputError("Crop a stored item in fractions of its size, from 0 to 1.")
-        pixels, box = decode_crop(data, crop.box)
-        views, canvases = prepare(pixels, self._version.encoder.record.preparation)
+        with decoded(data, crop.box) as (pixels, box):
+            views, canvases = prepare(pixels, self._version.encoder.record.preparation)
         return Prepared(tuple(uncropped(view, box) for view in views), canvases)
 
     def _encode(self, canvases: Sequence[np.ndarray]) -> list[Floats]:

@@ -1,5 +1,6 @@
 """Zip and tar archives, read in place. Nothing is unpacked, so a member's name is never a path."""
 
+import contextlib
 import lzma
 import tarfile
 import zipfile
@@ -11,6 +12,7 @@ from lookalike.images.files import check_size
 from lookalike.sources.files import is_image_name
 
 _TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+_UTF8_FLAG = 0x800
 # zipfile raises RuntimeError for a password, and NotImplementedError for a rare compression.
 ERRORS = (
     OSError,
@@ -46,7 +48,7 @@ class _Zip:
 
     def members(self) -> Iterator[tuple[str, str]]:
         for place, member in enumerate(self._archive.infolist()):
-            if not member.is_dir() and (name := _image_name(member.filename)):
+            if not member.is_dir() and (name := _image_name(_zipped_name(member))):
                 yield name, f"{place:012}"
 
     def read(self, key: str) -> bytes:
@@ -76,6 +78,14 @@ class _Tar:
         check_size(size)
         self._archive.fileobj.seek(offset)
         return self._archive.fileobj.read(size)
+
+
+def _zipped_name(member: zipfile.ZipInfo) -> str:
+    """`zip` and macOS write UTF-8 without its flag. Hardly any name in CP437 is valid UTF-8."""
+    with contextlib.suppress(UnicodeError):
+        if not member.flag_bits & _UTF8_FLAG:
+            return member.filename.encode("cp437").decode()
+    return member.filename
 
 
 def _image_name(member: str) -> str | None:

@@ -8,8 +8,13 @@ from PIL import Image
 
 from lookalike.errors import InvalidInputError
 from lookalike.images.crop import in_pixels, parse_crop
-from lookalike.images.decode import decode_crop
+from lookalike.images.decode import decoded
 from tests.pictures import logo, saved
+
+
+def decode_crop(data, crop):
+    with decoded(data, crop) as picture:
+        return picture
 
 
 @given(
