@@ -28,9 +28,11 @@ class Peer:
         self.processor = AutoImageProcessor.from_pretrained(**source)
         self.model = SiglipVisionModel.from_pretrained(**source, dtype=self.dtype).to(self.device)
 
-    @torch.inference_mode()
     def embed(self, files: list) -> torch.Tensor:
-        images = [Image.open(file).convert("RGB") for file in files]
+        return self.embed_images([Image.open(file).convert("RGB") for file in files])
+
+    @torch.inference_mode()
+    def embed_images(self, images: list) -> torch.Tensor:
         pixels = self.processor(images=images, return_tensors="pt").pixel_values
         pooled = self.model(pixels.to(self.device, self.dtype)).pooler_output
         return torch.nn.functional.normalize(pooled.float()).cpu()

@@ -47,3 +47,16 @@ def test_stored_data_opens_answers_and_can_be_updated(settings, tmp_path, number
     assert len(items(settings)) == 11
     with opened(settings) as searcher:
         check(searcher)
+
+
+def test_the_first_default_answers_and_one_command_moves_it(settings, register, shared_ray):
+    first = Path(__file__).parent / "fixtures/marks-0.1.0"
+    assert find_encoder(str(first)).record.features_key == "ef85183023eb00bb"
+    index([register / "plain/nike.png", register / "plain/puma.png"], settings, encoder=str(first))
+    for encoder, side, views in ((None, 144, 1), ("marks", 176, 4)):
+        index([], settings, encoder=encoder)
+        with opened(settings) as searcher:
+            result = searcher.search(register / "red/nike.png")
+            assert searcher.version.encoder.record.preparation.side == side
+        assert [hit.id for hit in result.hits] == ["nike.png", "puma.png"]
+        assert len(result.views) == views

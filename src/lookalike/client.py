@@ -13,7 +13,7 @@ import grpc
 from lookalike.errors import LookalikeError
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
 from lookalike.images.files import read_image
-from lookalike.limits import DEFAULT_HITS, DEFAULT_PORT, DEFAULT_WATCH_SCORE
+from lookalike.limits import DEFAULT_HITS, DEFAULT_PORT
 from lookalike.records import (
     CollectionInfo,
     Embedding,
@@ -138,7 +138,8 @@ class Client:
         marks: Mapping[str, ImageFile] | Iterable[tuple[str, ImageFile]],
         *,
         where: Where = (),
-        min_score: float = DEFAULT_WATCH_SCORE,
+        min_score: float | None = None,
+        max_false_matches: float | None = None,
         from_now: bool = False,
     ) -> Screening:
         """Screen named marks against what they have not met. Alerts recur until acknowledged."""
@@ -147,6 +148,7 @@ class Client:
             name=name,
             where=tuple(several(where)),
             min_score=min_score,
+            max_false_matches=max_false_matches,
             from_now=from_now,
         )
         unsent: dict[str, str] = {}

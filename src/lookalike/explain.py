@@ -8,13 +8,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lookalike.arrays import Floats, Pixels
 from lookalike.encoders.encoder import Encoder
-from lookalike.encoders.prepare import prepare
+from lookalike.encoders.prepare import prepare, prepare_query
 from lookalike.encoders.record import Pooled, Trained
 from lookalike.images.resize import fit
 from lookalike.records import View
 
 _SIDE, _GAP, _CAPTION = 336, 16, 30
 _COLOURS = {"whole": "#0969da", "figure": "#1a7f37", "word": "#bf3989", "inside": "#bc4c00"}
+_QUERY_COLOUR = "#57606a"
 
 
 class _Panel(NamedTuple):
@@ -26,10 +27,10 @@ class _Panel(NamedTuple):
 def explain(pixels: Pixels, encoder: Encoder) -> Image.Image:
     """The image with its views outlined, what the network gets, and its masks or activation map."""
     record = encoder.record
-    views, canvases = prepare(pixels, record.preparation)
+    views, canvases = prepare_query(pixels, record)
     panels = [_Panel("image", _outlined(pixels, views))]
     panels += [
-        _Panel(f"{view.kind}, at {len(canvas)} px", fit(canvas, _SIDE), _COLOURS[view.kind])
+        _Panel(f"{view.kind}, at {len(canvas)} px", fit(canvas, _SIDE), _colour(view))
         for view, canvas in zip(views, canvases, strict=True)
     ]
     if isinstance(record.network, Pooled | Trained):
@@ -43,11 +44,15 @@ def explain(pixels: Pixels, encoder: Encoder) -> Image.Image:
     return _sheet(panels)
 
 
+def _colour(view: View) -> str:
+    return _COLOURS.get(view.kind, _QUERY_COLOUR)
+
+
 def _outlined(pixels: Pixels, views: tuple[View, ...]) -> Pixels:
     image = Image.fromarray(fit(pixels, _SIDE))
-    for view in views:
+    for view in reversed(views):
         box = np.multiply(view.box, np.subtract(image.size * 2, 1)).tolist()
-        ImageDraw.Draw(image).rectangle(box, outline=_COLOURS[view.kind], width=2)
+        ImageDraw.Draw(image).rectangle(box, outline=_colour(view), width=2)
     return np.asarray(image)
 
 

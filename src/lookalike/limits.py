@@ -7,8 +7,7 @@ MAX_QUERY_VIEWS = 16
 MAX_TEXT_LENGTH = 1_000
 MAX_FILTERS = 32
 MAX_FILTER_LENGTH = 10_000
-MAX_WATCH_MATCHES = 200_000
-MAX_UNREPORTED_MATCHES = 5_000_000
+MAX_WATCH_MATCHES = 5_000_000
 # Room for the largest image and the rest of its request.
 MAX_MESSAGE_BYTES = MAX_IMAGE_BYTES + 2**20
 
@@ -16,4 +15,8 @@ DEFAULT_HITS = 10
 DEFAULT_PORT = 50051
 DEFAULT_WEB_PORT = 8080
 # See "What a score means" in docs/searching.md.
-DEFAULT_WATCH_SCORE = 0.5
+DEFAULT_FALSE_MATCHES = 6
+# What a watch reports in a collection that is too small to count false matches in.
+FALLBACK_WATCH_SCORE = 0.5
+# A watch's further alerts wait for its next run.
+ALERTS_PER_RUN = 200_000

@@ -14,12 +14,21 @@ _T = TypeVar("_T")
 
 
 class ViewKind(StrEnum):
-    """Which part of a mark a view shows. Stored files and the API depend on this order."""
+    """What a view shows. Stored files and the API depend on this order.
+
+    Only a query has the last three: its whole mirrored, its whole turned, and a place in a scene.
+    """
 
     WHOLE = "whole"
     FIGURE = "figure"
     WORD = "word"
     INSIDE = "inside"
+    MIRRORED = "mirrored"
+    TURNED = "turned"
+    REGION = "region"
+
+
+QUERY_KINDS = ViewKind.MIRRORED, ViewKind.TURNED, ViewKind.REGION
 
 
 class Box(NamedTuple):
@@ -115,6 +124,8 @@ class Hit:
         direct_score: that of the pair of views alone, which no other item influences.
         digest: the SHA-256 of its file.
         copies: if copies are folded, every item that this hit stands for, itself first.
+        false_matches: how many unrelated images in 10,000 have as high a direct score. It means
+            the same for every query, collection and encoder. None among fewer than 20 images.
     """
 
     id: str
@@ -125,6 +136,13 @@ class Hit:
     item_view: View
     metadata: Mapping[str, str]
     copies: tuple[Copy, ...] = ()
+    false_matches: float | None = None
+
+    def chance(self) -> str:
+        """`false_matches` for people to read."""
+        if (count := self.false_matches) is None:
+            return ""
+        return "<0.1" if count < 0.1 else f"{count:,.{int(count < 10)}f}"
 
 
 @dataclass(frozen=True)
@@ -136,6 +154,7 @@ class Scope:
         without_image: records whose image was never found.
         unreadable: files that could not be read.
         lacking_field: those of the `items` that lack a field on which `where` filters.
+        max_false_matches: what a watch without a minimum score lets through.
     """
 
     collection: str
@@ -146,6 +165,7 @@ class Scope:
     lacking_field: int
     where: tuple[str, ...]
     min_score: float | None
+    max_false_matches: float | None = None
 
     def caveat(self) -> str:
         counts = {
@@ -194,12 +214,16 @@ class Alert:
 
 @dataclass(frozen=True)
 class Screening:
-    """A watch's alerts that have not been acknowledged, and why some marks were not screened."""
+    """A watch's alerts that have not been acknowledged, and why some marks were not screened.
+
+    If it is `unfinished`, weaker alerts wait until these have been acknowledged.
+    """
 
     version: str
     scope: Scope
     alerts: tuple[Alert, ...]
     failed: Mapping[str, str]
+    unfinished: bool = False
 
     def findings(self, marks: Mapping[str, ImageFile]) -> list[Finding]:
         """The alerts by mark, for a report."""
@@ -207,6 +231,7 @@ class Screening:
         for alert in self.alerts:
             hits.setdefault(alert.mark, []).append(alert.hit)
         result, note = SearchResult(self.version, (), (), self.scope), "Only new alerts are listed."
+        note += " Weaker ones wait for the next run." * self.unfinished
         return [
             Finding(name, marks.get(name), replace(result, hits=tuple(found)), note)
             for name, found in (hits or {"The portfolio": []}).items()

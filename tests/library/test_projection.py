@@ -3,8 +3,13 @@ import pytest
 from sklearn.decomposition import PCA
 
 from lookalike.arrays import unit
-from lookalike.encoders.record import Whitening
+from lookalike.collections.view_table import to_table
+from lookalike.encoders.record import Scoring, Whitening
+from lookalike.images.crop import WHOLE
 from lookalike.projection import Projection
+from lookalike.records import View, ViewKind
+from lookalike.search.scoring import weighted
+from lookalike.styles import Styles
 
 
 def features(count, width=24):
@@ -28,22 +33,28 @@ def test_a_few_images_are_not_pushed_equally_far_apart():
     assert (vectors[2:] @ vectors[0]).max() < 0.2
 
 
-def test_pairs_reveal_which_axes_are_only_style():
-    rng = np.random.default_rng(0)
-    subjects, styles = rng.normal(size=(2000, 24)).repeat(2, axis=0), rng.normal(size=(4000, 2))
-    rows = np.hstack([subjects, 3 * styles]).astype(np.float32)
+def test_styles_are_suppressed_along_their_axes_alone():
+    styles = Styles.load()
+    rows = np.random.default_rng(0).normal(size=(3, len(styles.centre) + 5)).astype(np.float32)
+    axes = np.pad(styles.axes, ((0, 5), (0, 0)))
+    suppressed, rest = styles.suppress(rows), np.eye(len(axes)) - axes @ axes.T
+    assert suppressed @ axes == pytest.approx(rows @ axes * styles.gains, abs=0.01)
+    assert suppressed @ rest == pytest.approx(rows @ rest, abs=0.01)
 
-    def likeness_of_twins(partners):
-        vectors = Projection.fit(rows, Whitening(dimension=24, power=0.5, partners=partners))(rows)
-        return (vectors[::2] * vectors[1::2]).sum(axis=1).mean()
 
-    assert likeness_of_twins(0) < 0.93
-    assert likeness_of_twins(1) > 0.99
+def test_a_part_that_many_marks_share_counts_for_less():
+    rows = features(200, 300)
+    rows[:32] = rows[0]
+    fitted = Projection.fit(rows, Whitening(dimension=999, power=0), parts=np.arange(100))
+    kinds = ViewKind.WHOLE, ViewKind.WORD, ViewKind.WORD
+    views, scoring = to_table([View(kind, WHOLE) for kind in kinds]), Scoring(rarity=0.2)
+    vectors = weighted(fitted(rows[[0, 0, 50]]), views, scoring, fitted)
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx([1, 0.5, 1])
 
 
 def test_identical_views_can_be_fitted():
     rows = features(1).repeat(40, axis=0)
-    vectors = Projection.fit(rows, Whitening(dimension=8, power=0.5, partners=4))(rows)
+    vectors = Projection.fit(rows, Whitening(dimension=8, power=0.5))(rows)
     assert vectors @ vectors[0] == pytest.approx(1)
 
 

@@ -135,7 +135,9 @@ def test_each_lesson_is_the_teachers_vector_of_its_own_view(settings, register, 
     names = "named/puma", "plain/nike", "red/puma", "plain/apple", "red/nike"
     paths = (register / f"{name}.png" for name in names)
     images = {hashlib.sha256(path.read_bytes()).digest(): str(path) for path in paths}
-    lessons = np.load(write_lessons(images, 256, tmp_path, settings, unwatched))
+    lessons = np.load(
+        write_lessons(images, find_recipe("distilled").teacher, 256, tmp_path, settings, unwatched)
+    )
     assert lessons.shape == (
         7,
         256,

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lookalike import ItemId
-from lookalike.collections import manage
+from lookalike.collections import build, manage
 from lookalike.collections.collection import Collection
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike_workers.indexing.job import index
@@ -192,3 +192,15 @@ def test_a_lone_text_is_one_source_query_or_id(filled, register):
         [result] = searcher.search_many(str(register / "red/nike.png"))
     assert result.hits[0].id == "red/nike.png"
     assert manage.remove_items(Collection(filled), "twin.png").removed == 1
+
+
+@pytest.mark.parametrize(("enough", "arrivals"), [(20_000, 21), (40, 81)])
+def test_an_outgrown_projection_is_fitted_again(filled, tmp_path, monkeypatch, enough, arrivals):
+    """By a quarter of the 80 images, or by as many again if the fit took a full sample."""
+    monkeypatch.setattr(build, "_ENOUGH_IMAGES", enough)
+    spaces = [Collection(filled).info().space]
+    for first, last in ((0, 10), (10, arrivals - 1), (arrivals - 1, arrivals)):
+        new = {str(n): logo("nike", side=50 + n) for n in range(first, last)}
+        index([put(tmp_path / "new", **new)], filled)
+        spaces.append(Collection(filled).info().space)
+    assert spaces[0] == spaces[1] == spaces[2] != spaces[3]

@@ -26,7 +26,7 @@ from lookalike.evaluation.results import Protocol, QuerySet
 from lookalike.evaluation.trial import Trial
 from lookalike.settings import Settings
 from lookalike.sources.read import container_of, is_there
-from lookalike.training.recipe import TEACHER, Recipe
+from lookalike.training.recipe import Recipe
 from lookalike_workers.cluster import ray_instance
 from lookalike_workers.indexing.candidate import candidate
 from lookalike_workers.indexing.encode import encode_joined, encode_missing, refuse_losses
@@ -83,7 +83,9 @@ def retrain(
             for query_set in labels:  # Bad labels should fail now, and not after the training.
                 Trial(Corpus.of_version(live), query_set, Protocol.DEFAULT)
             entries, record = _for_training(live.items.entries(), labels), live.encoder.record
-        taught = (record.siglip, record.preparation) == (TEACHER.siglip, TEACHER.preparation)
+        recipe = recipe.beside(record)
+        teacher = recipe.teacher
+        taught = (record.siglip, record.preparation) == (teacher.siglip, teacher.preparation)
         folder = RunFolder(collection.folder / "retraining")
         with ray_instance(collection.settings):
             trained = train_on(

@@ -23,7 +23,7 @@ def fetch(
     from lookalike.encoders.runtimes.openvino import converted
     from lookalike.encoders.text import converted_text
     from lookalike.settings import Settings
-    from lookalike.training.recipe import TEACHER, find_recipe
+    from lookalike.training.recipe import find_recipe
 
     settings = Settings.load(config=config)
     for name in names or [DEFAULT]:
@@ -36,5 +36,5 @@ def fetch(
             if recipe.pretrained:
                 hub.fetch(find_pretrained(recipe.architecture.backbone).weights)
             if recipe.architecture.taught:
-                converted(Encoder(TEACHER), settings)
+                converted(Encoder(recipe.teacher), settings)
         note(f"{name} is ready.")

@@ -26,9 +26,9 @@ def show_hits(hits: Sequence["Hit"]) -> None:
     rows: list[Sequence[object]] = []
     for rank, hit in enumerate(hits, 1):
         views = f"{hit.query_view.kind} ~ {hit.item_view.kind}"
-        rows.append((rank, hit.score, views, hit.id, *cells(hit.metadata)))
-        rows += [(None, None, "a copy", copy.id, *cells(copy.metadata)) for copy in hit.copies[1:]]
-    show_table(("rank", "score", "query ~ item", "id", *fields), rows)
+        rows.append((rank, hit.score, hit.chance(), views, hit.id, *cells(hit.metadata)))
+        rows += [(None, None, "", "a copy", c.id, *cells(c.metadata)) for c in hit.copies[1:]]
+    show_table(("rank", "score", "false in 10,000", "query ~ item", "id", *fields), rows)
 
 
 def note_scope(scope: "Scope") -> None:

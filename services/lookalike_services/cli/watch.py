@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from lookalike.limits import DEFAULT_WATCH_SCORE
+from lookalike.limits import DEFAULT_FALSE_MATCHES
 from lookalike_services.cli import options
 from lookalike_services.cli.hits import note_scope, report_writer
 from lookalike_services.cli.output import complain, emit, note, show
@@ -23,9 +23,17 @@ def watch(
         str, Argument(metavar="PORTFOLIO", help="The marks: a folder, file, archive or s3:// URL.")
     ],
     where: options.Filters = None,
+    max_false_matches: Annotated[
+        float | None,
+        Option(
+            metavar="N",
+            help="Report what at most N unrelated images in 10,000 would match as well.  "
+            f"[default: {DEFAULT_FALSE_MATCHES}]",
+        ),
+    ] = None,
     min_score: Annotated[
-        float, Option(metavar="X", help="The lowest direct score that is reported.")
-    ] = DEFAULT_WATCH_SCORE,
+        float | None, Option(metavar="X", help="Report by the direct score instead, from this up.")
+    ] = None,
     name: Annotated[
         str | None,
         Option(
@@ -62,7 +70,12 @@ def watch(
     ):
         marks = ((file.id, reader.read(file.location)) for file in files)
         found = searcher.watch(
-            name, marks, where=where or (), min_score=min_score, from_now=from_now
+            name,
+            marks,
+            where=where or (),
+            min_score=min_score,
+            max_false_matches=max_false_matches,
+            from_now=from_now,
         )
         found = replace(found, failed={**dict(unread), **found.failed})
         delivered: Iterable[str] = _printed(found, json)
@@ -74,6 +87,8 @@ def watch(
             delivered = list(delivered)
         searcher.acknowledge(name, delivered)
     note(f"New alerts: {len(found.alerts):,}. The data is from {found.scope.updated:%Y-%m-%d}.")
+    if found.unfinished:
+        note("Weaker alerts are waiting. Run the watch again for them.")
     note_scope(found.scope)
     for mark, reason in found.failed.items():
         complain(f"{mark} was not screened: {reason}.")
@@ -96,5 +111,6 @@ def _printed(found: "Screening", json: bool) -> Iterator[str]:
                 {"key": alert.key, "mark": alert.mark, "version": found.version, **vars(alert.hit)}
             )
         else:
-            show(f"{alert.hit.score:.3f}  {alert.mark}  ~  {alert.hit.id}")
+            line = f"{alert.hit.score:.3f}  {alert.mark}  ~  {alert.hit.id}"
+            show(line + (f"  ({chance} in 10,000)" if (chance := alert.hit.chance()) else ""))
         yield alert.key

@@ -7,10 +7,11 @@ from typing import Protocol
 
 from lookalike.collections.collection import Collection
 from lookalike.errors import DeadlineError, InvalidInputError, LookalikeError
-from lookalike.limits import DEFAULT_HITS, DEFAULT_WATCH_SCORE
+from lookalike.limits import DEFAULT_HITS
 from lookalike.search.searcher import Searcher
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceServicer
+from lookalike.wire.convert import optional
 from lookalike.wire.evaluations import read_protocol, read_query_set, write_evaluation
 from lookalike.wire.queries import read_query, write_embedding
 from lookalike.wire.results import (
@@ -108,13 +109,13 @@ class Servicer(LookalikeServiceServicer):
         self, request_iterator: Iterator[pb.WatchRequest], context: Caller
     ) -> pb.WatchResponse:
         first = next(request_iterator, pb.WatchRequest())
-        least = first.min_score if first.HasField("min_score") else DEFAULT_WATCH_SCORE
+        bounds = optional(first, "min_score", "max_false_matches")
         requests = itertools.chain([first], request_iterator)
         marks = ((mark.name, mark.image) for request in requests for mark in request.marks)
         with self.admitted(first.collection, context, self._watches) as searcher:
             return write_screening(
                 searcher.watch(
-                    first.name, marks, where=first.where, min_score=least, from_now=first.from_now
+                    first.name, marks, where=first.where, from_now=first.from_now, **bounds
                 )
             )
 

@@ -17,7 +17,7 @@ from lookalike.collections.items import fair_sample, write_items
 from lookalike.collections.points import Loader, Points, Terms, load_here
 from lookalike.collections.seal import seal
 from lookalike.collections.shards import Shards
-from lookalike.collections.version import VECTOR, Manifest, Version
+from lookalike.collections.version import VECTOR, Growth, Manifest, Version
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import fingerprint
 from lookalike.errors import InvalidInputError
@@ -27,13 +27,15 @@ from lookalike.metadata.fields import payload_indexes
 from lookalike.projection import Projection
 from lookalike.records import Field
 from lookalike.search.gallery import to_offsets
-from lookalike.search.scoring import view_weights
+from lookalike.search.scoring import shareable, weighted
 from lookalike.settings import Settings
 from lookalike.stores.payloads import Payload
 
 # A fit on more images than this gets no better.
 _ENOUGH_IMAGES = 20_000
-_OUTGROWN = 1.25
+# A projection is fitted again once the images that have arrived since are this share of those that
+# were there. A full sample is slower to go stale.
+_OUTGROWN, _OUTGROWN_SAMPLE = 0.25, 1
 # The share of the images that may be new, dead or described anew without a full build.
 _SMALL_CHANGE = 0.2
 
@@ -76,12 +78,10 @@ class _Build:
         )
         self._presence = _presence(contents, self._fields, live)
         fittable = images - {e.digest for e in contents.entries.values() if e.held_out}
-        if (
-            not live
-            or live[1].encoder.record != contents.encoder.record
-            or _outgrown(live[0], fittable)
-        ):
+        self._growth = _grown(*live, fittable) if live else None
+        if not live or live[1].encoder.record != contents.encoder.record or not self._growth:
             self._projection, self._fitted_on = _fit(contents.encoder, shards, fittable)
+            self._growth = Growth(then=len(fittable), since=0)
             return
         version, before = live
         self._projection, self._fitted_on = version.projection, version.manifest.fitted_on
@@ -117,6 +117,7 @@ class _Build:
             encoder=contents.encoder.record.name,
             space=f"{fingerprint(contents.encoder.record)}-{self._projection.fingerprint}",
             fitted_on=self._fitted_on,
+            growth=self._growth,
             dimension=gallery.vectors.shape[1],
             items=len(contents.entries),
             images=len(ids),
@@ -130,13 +131,14 @@ class _Build:
     def _write_vectors(self, shards: Shards, new: Set[bytes]) -> list[bytes]:
         """Write the vectors of the base and then the new ones, and return the order of those."""
         folder, digests, counts, views = self._folder, [], [], []
+        projection, scoring = self._projection, self._contents.encoder.record.scoring
         if base := self._base:
             shutil.copyfile(base.folder / files.VECTORS, folder / files.VECTORS)
             counts, views = [np.diff(base.gallery.offsets)], [base.views]
         with (folder / files.VECTORS).open("ab") as vectors:
             for shard in shards.read(new):
-                weights = view_weights(shard.views, self._contents.encoder.record.scoring)
-                vectors.write((self._projection(shard.values) * weights).astype(VECTOR).tobytes())
+                rows = weighted(projection(shard.values), shard.views, scoring, projection)
+                vectors.write(rows.astype(VECTOR).tobytes())
                 digests += shard.digests
                 counts.append(shard.counts)
                 views.append(shard.views)
@@ -160,9 +162,17 @@ class _Build:
         )
 
 
-def _outgrown(live: Version, images: Set[bytes]) -> bool:
-    """Keeping the projection keeps the vectors that clients hold valid."""
-    return min(len(images), _ENOUGH_IMAGES) > _OUTGROWN * live.manifest.fitted_on
+def _grown(live: Version, before: Contents, images: Set[bytes]) -> Growth | None:
+    """None if the projection is outgrown. Keeping it keeps the vectors that clients hold valid."""
+    manifest = live.manifest
+    sampled = manifest.fitted_on == _ENOUGH_IMAGES
+    known = manifest.growth or Growth(
+        then=manifest.images if sampled else manifest.fitted_on, since=0
+    )
+    arrived = images - {entry.digest for entry in before.entries.values() if not entry.held_out}
+    growth = Growth(then=known.then, since=known.since + len(arrived))
+    share = _OUTGROWN if growth.then < _ENOUGH_IMAGES else _OUTGROWN_SAMPLE
+    return None if live.projection.arrays and growth.since > share * growth.then else growth
 
 
 def _fit(encoder: Encoder, shards: Shards, digests: Set[bytes]) -> tuple[Projection, int]:
@@ -173,11 +183,12 @@ def _fit(encoder: Encoder, shards: Shards, digests: Set[bytes]) -> tuple[Project
             "Every image is held out, so none is left to fit the projection on."
         )
     sample = set(fair_sample(digests, _ENOUGH_IMAGES))
-    features = np.concatenate([shard.values for shard in shards.read(sample)])
-    if len(sample) < len(digests):  # Pairs help the images of the fit, at a cost to the others.
-        whitening = whitening.model_copy(update={"partners": 0})
-    words = encoder.record.siglip is not None
-    return Projection.fit(features, whitening, words), len(sample)
+    read = list(shards.read(sample))
+    features, views = (
+        np.concatenate(x) for x in zip(*((s.values, s.views) for s in read), strict=True)
+    )
+    words, parts = encoder.record.siglip is not None, shareable(views, encoder.record.scoring)
+    return Projection.fit(features, whitening, words, parts), len(sample)
 
 
 def _presence(

@@ -128,6 +128,12 @@ class Items:
     def digests(self) -> list[bytes]:
         return [digest for (digest,) in self._select("SELECT digest FROM images ORDER BY number")]
 
+    def fair_sample(self, size: int) -> list[int]:
+        """The live images with the lowest hashes."""
+        live = "EXISTS (SELECT 1 FROM items WHERE image = number)"
+        rows = self._select(f"SELECT number FROM images WHERE {live} ORDER BY digest LIMIT ?", size)
+        return [number for (number,) in rows]
+
     def entries(self) -> dict[str, Entry]:
         columns = "id, digest, source, location, stamp, held_out"
         rows = self._select(f"SELECT {columns} FROM items JOIN images ON image = number")

@@ -17,7 +17,9 @@ from lookalike.errors import DamagedError, NotFoundError
 from lookalike.formats import read_record
 from lookalike.projection import Projection
 from lookalike.records import CollectionInfo, Embedding, Field
+from lookalike.search.calibration import SAMPLE, Background
 from lookalike.search.gallery import Gallery
+from lookalike.search.scoring import direct_scores
 
 MANIFEST = "manifest.json"
 ENCODER = "encoder"
@@ -32,6 +34,13 @@ ITEMS = "items.sqlite"
 VECTOR = np.dtype("<f2")
 
 
+class Growth(BaseModel):
+    """How many images there were when the projection was fitted, and how many have come since."""
+
+    then: int
+    since: int
+
+
 class Manifest(BaseModel):
     """`space` names the encoder and projection, and `fitted_on` counts the images of that fit."""
 
@@ -41,6 +50,7 @@ class Manifest(BaseModel):
     encoder: str
     space: str
     fitted_on: int
+    growth: Growth | None = None
     dimension: int
     items: int
     images: int
@@ -54,7 +64,7 @@ class Manifest(BaseModel):
         return read_record(cls, folder / MANIFEST)
 
     def info(self, collection: str) -> CollectionInfo:
-        facts = {name: value for name, value in self if name != "fitted_on"}
+        facts = {name: value for name, value in self if name not in ("fitted_on", "growth")}
         return CollectionInfo(name=collection, **facts)
 
 
@@ -109,8 +119,15 @@ class Version:
             return 0
         return sum(count for held, count in self._presence.items() if not keys <= held)
 
+    def backgrounds(self, queries: Gallery) -> list[Background | None]:
+        return [Background.of(scores) for scores in direct_scores(queries, self._sample)]
+
     def close(self) -> None:
         self.items.close()
+
+    @cached_property
+    def _sample(self) -> Gallery:
+        return self.gallery.take(np.sort(self.items.fair_sample(SAMPLE)))
 
     @cached_property
     def _presence(self) -> Counter[frozenset[str]]:

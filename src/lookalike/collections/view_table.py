@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from lookalike.arrays import Integers
 from lookalike.records import Box, View, ViewKind
 
 ViewTable: TypeAlias = NDArray[np.void]
@@ -21,3 +22,8 @@ def to_table(views: Sequence[View]) -> ViewTable:
 def to_views(table: ViewTable) -> tuple[View, ...]:
     rows = zip(table["kind"].tolist(), table["box"].tolist(), strict=True)
     return tuple(View(KINDS[kind], Box(*box)) for kind, box in rows)
+
+
+def of_kinds(table: ViewTable, *kinds: ViewKind) -> Integers:
+    """The rows that have one of these kinds."""
+    return np.flatnonzero(np.isin(table["kind"], [KINDS.index(kind) for kind in kinds]))

@@ -33,9 +33,17 @@ DINOV2 = HubWeights(
 MARKS = EncoderRecord(
     name="marks",
     network=Siglip(weights=SIGLIP),
-    preparation=Preparation(side=144, views=True, fit="pad", fill=0.94, saturation=0.25),
-    whitening=Whitening(dimension=256, power=0.5, blocks=(1.0, 0.7, 0.45), partners=4),
-    scoring=Scoring(part_weight=0.93, neighbours=3),
+    preparation=Preparation(
+        side=176,
+        views=True,
+        fit="pad",
+        fill=0.94,
+        saturation=0.25,
+        squeeze_from=1.5,
+        frame_span=0.6,
+    ),
+    whitening=Whitening(dimension=384, power=0.5, blocks=(1, 0.7, 0.55), floor=0.003, styles=True),
+    scoring=Scoring(part_weight=0.9, neighbours=3, rarity=0.2, turned_weight=0.85, regions=True),
 )
 GLOBAL_LOCAL = EncoderRecord(
     name="global-local",

@@ -11,7 +11,7 @@ from lookalike.settings import describe
 
 _R = TypeVar("_R", bound=Record)
 # These follow from other settings, or from training.
-_FIXED = {"kind", "name", "sha256", "trained_at", "weights"}
+_FIXED = {"kind", "name", "partners", "sha256", "trained_at", "weights"}
 
 
 def changed(record: _R, changes: Mapping[str, object]) -> _R:

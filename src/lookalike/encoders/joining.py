@@ -5,13 +5,7 @@ from lookalike.encoders.record import SIGLIP_BLOCK, EncoderRecord, Joined, White
 
 # The features that a joined encoder shares with the default.
 SHARED = 3 * SIGLIP_BLOCK
-_WHITENING = Whitening(
-    dimension=384,
-    power=0.5,
-    blocks=(1, 0.7, 0.35, 0.45),
-    cuts=(SIGLIP_BLOCK, 2 * SIGLIP_BLOCK, SHARED),
-    partners=4,
-)
+_DIMENSION, _TRAINED_WEIGHT = 384, 0.45
 
 
 def join(live: Encoder, new: Encoder) -> Encoder | None:
@@ -25,11 +19,17 @@ def join(live: Encoder, new: Encoder) -> Encoder | None:
         siglip and trained and prepared.model_copy(update={"side": side}) == new.record.preparation
     ):
         return None
+    own = live.record.whitening or Whitening(dimension=_DIMENSION, power=0.5, blocks=(1, 1, 1))
+    changes = {
+        "dimension": max(own.dimension, _DIMENSION),
+        "blocks": (*(*own.blocks, 1, 1)[:3], _TRAINED_WEIGHT),
+        "cuts": (SIGLIP_BLOCK, 2 * SIGLIP_BLOCK, SHARED),
+    }
     record = EncoderRecord(
         name=f"marks+{new.record.name}",
         network=Joined(siglip=siglip, trained=trained.model_copy(update={"trained_at": side})),
         preparation=prepared,
-        whitening=_WHITENING,
+        whitening=own.model_copy(update=changes),
         scoring=live.record.scoring,
     )
     return Encoder(record, new.weights)

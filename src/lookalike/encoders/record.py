@@ -11,10 +11,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 # How a network is stored for a CPU.
 # float: as trained. It runs in bf16 where the CPU has that, and else in fp32.
-# int8-weights: activations are quantised too as they arise, 128 at a time. It needs VNNI.
-# int8-tokens: activations are quantised as they arise, a token at a time. For a CPU without VNNI.
-# int8: activations are quantised in calibrated ranges. It needs VNNI.
-Form: TypeAlias = Literal["float", "int8-weights", "int8-tokens", "int8"]
+# int8-tokens: a transformer in int8, with activations quantised as they arise, a token at a time.
+# int8: a convolutional backbone, with activations in calibrated ranges. Only for a CPU with VNNI.
+Form: TypeAlias = Literal["float", "int8-tokens", "int8"]
 
 # The width of each block of `networks.siglip`, and the grid of `networks.edges` that has it too.
 SIGLIP_BLOCK = 768
@@ -46,7 +45,7 @@ class HubWeights(Record):
 class Siglip(Record):
     """SigLIP's image tower. Its features are three blocks: see `networks.siglip`."""
 
-    lowest_form: ClassVar[Form] = "int8-weights"
+    lowest_form: ClassVar[Form] = "int8-tokens"
 
     kind: Literal["siglip"] = "siglip"
     weights: HubWeights
@@ -135,7 +134,7 @@ class Trained(Record):
 class Joined(Record):
     """SigLIP's blocks, and then one of a trained network."""
 
-    lowest_form: ClassVar[Form] = "int8-weights"
+    lowest_form: ClassVar[Form] = "int8-tokens"
 
     kind: Literal["joined"] = "joined"
     siglip: Siglip
@@ -155,6 +154,9 @@ class Preparation(Record):
         fill: the share of the canvas that a padded view spans, or of the image that a crop keeps.
         saturation: how much colour is kept. With little, a recoloured mark looks the same. With
             none, red on an equally bright green would vanish.
+        squeeze_from: a padded view whose sides have a larger ratio is squeezed to the geometric
+            mean of the two ratios, which gives its letters more pixels.
+        frame_span: a frame's contents are a view of their own if they span less of it than this.
     """
 
     side: int = Field(ge=16, le=1024)
@@ -162,6 +164,8 @@ class Preparation(Record):
     fit: Literal["pad", "stretch", "crop"] = "stretch"
     fill: float = Field(default=1.0, gt=0, le=1)
     saturation: float = Field(default=1.0, ge=0, le=1)
+    squeeze_from: float | None = Field(default=None, ge=1)
+    frame_span: float = Field(default=0.82, ge=0, le=1)
 
 
 class Whitening(Record):
@@ -170,9 +174,12 @@ class Whitening(Record):
     The features are first cut into as many blocks as `blocks` has weights, and each block is
     centred, normalised and weighted. Their widths are equal, unless `cuts` lists where they meet.
 
-    Two views that are among each other's `partners` nearest are taken for one mark drawn twice. The
-    axes are then chosen again, to favour those along which such pairs differ least. Below twice
-    `dimension` views no axes are chosen, and all are kept.
+    Below twice `dimension` views no axes are chosen, and all are kept.
+
+    Attributes:
+        floor: is added to each variance, as a share of their sum. Weaker axes are not amplified.
+        styles: first suppress what `lookalike.styles` knows to be style. Only for SigLIP's blocks.
+        partners: has no effect. Stored records have it.
     """
 
     dimension: int = Field(ge=1)
@@ -180,6 +187,8 @@ class Whitening(Record):
     blocks: tuple[float, ...] = (1.0,)
     cuts: tuple[int, ...] = ()
     partners: int = Field(default=0, ge=0, le=100)
+    floor: float = Field(default=0, ge=0)
+    styles: bool = False
 
     @model_validator(mode="after")
     def _cuts_fit_blocks(self) -> Self:
@@ -197,11 +206,17 @@ class Scoring(Record):
         part_weight: what a part counts for, beside a whole mark.
         neighbours: how many of a query's best hits expand it.
         power: a neighbour's weight is its score to this power.
+        rarity: a part that n marks of the fit share is weighted by n to minus this power.
+        turned_weight: what a query counts for once it is mirrored or turned. With 0 it is not.
+        regions: look for a mark within a query that shows more, such as a photograph.
     """
 
     part_weight: float = Field(default=1.0, gt=0, le=1)
     neighbours: int = Field(default=0, ge=0)
     power: float = Field(default=3.0, gt=0)
+    rarity: float = Field(default=0, ge=0)
+    turned_weight: float = Field(default=0, ge=0, lt=1)
+    regions: bool = False
 
 
 class EncoderRecord(Record):
@@ -210,6 +225,13 @@ class EncoderRecord(Record):
     preparation: Preparation
     whitening: Whitening | None = None
     scoring: Scoring = Scoring()
+
+    @model_validator(mode="after")
+    def _styles_fit_network(self) -> Self:
+        whitening = self.whitening
+        if whitening and whitening.styles and not (self.siglip and len(whitening.blocks) >= 3):
+            raise ValueError("styles are known for SigLIP's three blocks only")
+        return self
 
     @property
     def siglip(self) -> Siglip | None:

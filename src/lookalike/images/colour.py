@@ -10,7 +10,6 @@ from PIL import Image, ImageCms
 
 from lookalike.arrays import Floats
 
-
 _ROWS_AT_A_TIME = 256
 
 

@@ -40,7 +40,7 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 # Photoshop writes many megabytes of history into one chunk. All chunks together stay limited.
 PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
 # glibc returns blocks of over 32 MB to the system. Smaller ones would pile up with every thread.
-Image.core.set_block_size(64 * 2**20)
+Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
 
 
 def decode(data: bytes) -> Pixels:

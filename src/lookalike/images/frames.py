@@ -22,8 +22,8 @@ class Contents(NamedTuple):
     ground: Pixels
 
 
-def frame_contents(pixels: Pixels, ink: Mask, paper: Pixels) -> Contents | None:
-    """Return the contents of a trimmed mark whose outline is one convex shape."""
+def frame_contents(pixels: Pixels, ink: Mask, paper: Pixels, most_span: float) -> Contents | None:
+    """What a trimmed mark's convex outline holds, if that spans less than `most_span` of it."""
     depth = _depth_inside_outline(ink)
     if depth is None:
         return None
@@ -39,8 +39,8 @@ def frame_contents(pixels: Pixels, ink: Mask, paper: Pixels) -> Contents | None:
     contents = ((distance(pixels, ground) > _PLATE_CONTRAST) & within).view(np.uint8)
     rect = Rect.around(contents)
     span = max(rect.width / ink.shape[1], rect.height / ink.shape[0])
-    # Contents that reach the frame are part of one drawing with it, which the whole already shows.
-    if cv2.countNonZero(contents) < 0.015 * ink.size or not 0.25 < span < 0.82:
+    # Contents that nearly fill the frame are one drawing with it, which the whole already shows.
+    if cv2.countNonZero(contents) < 0.015 * ink.size or not 0.25 < span < most_span:
         return None
     unframed = rect.cut(pixels).copy()
     unframed[rect.cut(within.view(np.uint8)) == 0] = ground

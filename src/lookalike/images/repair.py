@@ -15,7 +15,7 @@ def without_bad_chunks(data: bytes) -> bytes:
     if not data.startswith(_PNG):
         return data
     view, start, kept, sound = memoryview(data), len(_PNG), [], 0
-    while start + 8 <= len(data) and view[start + 4 : start + 8] != b"IEND":
+    while start + 8 <= len(data) and data[start + 4 : start + 8] != b"IEND":
         end = start + 12 + int.from_bytes(view[start : start + 4])
         optional = chr(data[start + 4]).islower()
         if optional and zlib.crc32(view[start + 4 : end - 4]).to_bytes(4) != view[end - 4 : end]:

@@ -16,11 +16,15 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
 
 
-def fit(pixels: Pixels, side: float) -> Pixels:
-    """Scale until the longer side is `side`."""
-    height, width = pixels.shape[:2]
-    scale = side / max(height, width)
-    return resize(pixels, max(1, round(width * scale)), max(1, round(height * scale)))
+def fit(pixels: Pixels, side: float, squeeze_from: float | None = None) -> Pixels:
+    """Scale until the longer side is `side`.
+
+    A ratio of the sides above `squeeze_from` becomes the geometric mean of the two.
+    """
+    size = np.array(pixels.shape[1::-1], float)
+    if squeeze_from:
+        size[size.argmin()] = max(size.min(), np.sqrt(size.prod() / squeeze_from))
+    return resize(pixels, *(max(1, round(each * (side / size.max()))) for each in size))
 
 
 def shrink(pixels: Pixels, side: int) -> Pixels:

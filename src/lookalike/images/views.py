@@ -32,8 +32,8 @@ def uncut(pixels: Pixels) -> Cutout:
     return Cutout(View(ViewKind.WHOLE, WHOLE), pixels, _WHITE)
 
 
-def cut_views(pixels: Pixels) -> list[Cutout]:
-    """Return the trimmed whole, then the parts."""
+def cut_views(pixels: Pixels, frame_span: float = 0.82) -> list[Cutout]:
+    """Return the trimmed whole, then the parts. See `frame_contents` for `frame_span`."""
     pixels = without_scan_edge(pixels)
     paper = paper_colour(pixels)
     ink = find_ink(pixels, paper)
@@ -53,7 +53,8 @@ def cut_views(pixels: Pixels) -> list[Cutout]:
         figure = parts[0]
         for kind, rect in zip((ViewKind.FIGURE, ViewKind.WORD), parts, strict=True):
             cutouts.append(Cutout(view(kind, rect), rect.cut(mark), paper))
-    if inside := frame_contents(np.ascontiguousarray(figure.cut(mark)), figure.cut(ink), paper):
+    drawing = np.ascontiguousarray(figure.cut(mark))
+    if inside := frame_contents(drawing, figure.cut(ink), paper, frame_span):
         framed = view(ViewKind.INSIDE, inside.rect.within(figure))
         cutouts.append(Cutout(framed, inside.pixels, inside.ground))
     return cutouts

@@ -12,7 +12,17 @@ from lookalike.collections.version import Version
 from lookalike.errors import InvalidInputError
 from lookalike.images.files import read_image
 from lookalike.images.thumbnail import query_picture
-from lookalike.records import Embedding, Finding, Hit, ItemId, Query, Text
+from lookalike.records import (
+    QUERY_KINDS,
+    Embedding,
+    Finding,
+    Hit,
+    ItemId,
+    Query,
+    Text,
+    View,
+    ViewKind,
+)
 from lookalike.reports import wording
 from lookalike.reports.sheets import records_of
 
@@ -60,10 +70,18 @@ def html_report(findings: Sequence[Finding], now: datetime, pictures: Pictures) 
         findings=findings,
         now=now,
         ordered=ordered,
+        outlined=_outlined,
         pictures=pictures,
         wording=wording,
         records_of=records_of,
     )
+
+
+def _outlined(finding: Finding) -> Sequence[View]:
+    """What was searched of a crop or a part, or where in a scene the best hit was found."""
+    if wording.subject(finding.query) is not finding.query:
+        return [view for view in finding.result.views if view.kind not in QUERY_KINDS]
+    return [h.query_view for h in finding.result.hits[:1] if h.query_view.kind is ViewKind.REGION]
 
 
 def _url(jpeg: bytes) -> str:

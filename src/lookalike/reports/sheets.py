@@ -10,6 +10,7 @@ from lookalike.records import Copy, Finding, Hit, ItemId
 from lookalike.reports.wording import moment, restrictions, subject
 
 _HIT_COLUMNS = "query", "rank", "score", "id", "query_view", "item_view"
+_LAST_COLUMN = "false_matches"
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 _NEGATIVE = re.compile(r"-\d+(\.\d+)?")
 # A spreadsheet that expects semicolons would start a new cell at each.
@@ -21,14 +22,13 @@ def csv_report(findings: Sequence[Finding], now: datetime) -> str:
     items = (item for f in findings for hit in f.result.hits for item in records_of(hit))
     fields = list(dict.fromkeys(name for item in items for name in item.metadata))
     search_columns = list(_search(findings[0], now))
-    own = {*_HIT_COLUMNS, *search_columns}
+    own = {*_HIT_COLUMNS, *search_columns, _LAST_COLUMN}
     renamed = (f"{name} (metadata)" if name.casefold() in own else name for name in fields)
-    rows: list[Sequence[object]] = [[*_HIT_COLUMNS, *renamed, *search_columns]]
+    rows: list[Sequence[object]] = [[*_HIT_COLUMNS, *renamed, *search_columns, _LAST_COLUMN]]
     for finding in findings:
         search, blank = _search(finding, now).values(), [""] * (len(_HIT_COLUMNS) - 1 + len(fields))
-        rows += [
-            [finding.name, *cells, *search] for cells in list(_hits(finding, fields)) or [blank]
-        ]
+        hits = list(_hits(finding, fields)) or [(blank, "")]
+        rows += [[finding.name, *cells, *search, last] for cells, last in hits]
     return _csv([_inert(str(cell)) for cell in row] for row in rows)
 
 
@@ -49,17 +49,13 @@ def records_of(hit: Hit) -> tuple[Copy, ...]:
     return hit.copies or (Copy(hit.id, hit.metadata),)
 
 
-def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[list[str]]:
+def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[tuple[list[str], str]]:
     for rank, hit in enumerate(finding.result.hits, 1):
+        views = hit.query_view.kind, hit.item_view.kind
+        last = "" if hit.false_matches is None else f"{hit.false_matches:g}"
         for item in records_of(hit):
-            views, cells = (hit.query_view.kind, hit.item_view.kind), item.metadata
-            yield [
-                str(rank),
-                f"{hit.score:.4f}",
-                item.id,
-                *views,
-                *(cells.get(f, "") for f in fields),
-            ]
+            cells = (item.metadata.get(field, "") for field in fields)
+            yield [str(rank), f"{hit.score:.4f}", item.id, *views, *cells], last
 
 
 def _search(finding: Finding, now: datetime) -> dict[str, object]:

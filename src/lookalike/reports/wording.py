@@ -25,6 +25,8 @@ def restrictions(finding: Finding) -> list[str]:
         said.append(f"crop {', '.join(f'{edge:.4g}' for edge in query.box)}")
     if result.scope.min_score is not None:
         said.append(f"score at least {result.scope.min_score:.3g}")
+    if (most := result.scope.max_false_matches) is not None:
+        said.append(f"at most {most:g} false matches in 10,000")
     return said
 
 

@@ -11,7 +11,7 @@ from lookalike.arrays import Floats, unit
 from lookalike.collections.thumbnails import Thumbnails
 from lookalike.collections.version import Version
 from lookalike.collections.view_table import to_table
-from lookalike.encoders.prepare import Prepared, prepare
+from lookalike.encoders.prepare import Prepared, prepare, prepare_query
 from lookalike.encoders.runtimes.choose import Runtime
 from lookalike.encoders.runtimes.shared import shared_runtime
 from lookalike.errors import (
@@ -21,11 +21,21 @@ from lookalike.errors import (
     UnreadableImageError,
 )
 from lookalike.images.crop import WHOLE, in_fractions, uncropped
-from lookalike.images.decode import decode, decoded
+from lookalike.images.decode import decoded
 from lookalike.images.files import read_image
 from lookalike.limits import MAX_QUERY_VIEWS
-from lookalike.records import Crop, Embedding, ItemId, Part, Query, Text, View, ViewKind
-from lookalike.search.scoring import view_weights
+from lookalike.records import (
+    QUERY_KINDS,
+    Crop,
+    Embedding,
+    ItemId,
+    Part,
+    Query,
+    Text,
+    View,
+    ViewKind,
+)
+from lookalike.search.scoring import weighted
 from lookalike.search.words import embed_words
 from lookalike.settings import Settings
 
@@ -37,6 +47,13 @@ class Embedded(NamedTuple):
     own: int | None = None
 
 
+class _Pending(NamedTuple):
+    """Views that the network has yet to see, and the stored image that has the query's others."""
+
+    prepared: Prepared
+    own: int | None = None
+
+
 class Embedder:
     def __init__(self, version: Version, thumbnails: Thumbnails, settings: Settings) -> None:
         self._version, self._thumbnails, self._settings = version, thumbnails, settings
@@ -45,7 +62,7 @@ class Embedder:
 
     @property
     def runtime(self) -> Runtime:
-        """Loaded on first use: a search by id or by a stored file needs no network."""
+        """Loaded on first use: a search by id needs no network."""
         with self._loading:
             if self._runtime is None:
                 self._runtime = shared_runtime(self._version.encoder, self._settings)
@@ -54,10 +71,10 @@ class Embedder:
     def __call__(self, queries: Sequence[Query]) -> list[Embedded | LookalikeError]:
         """Embed the queries, with one call of the network for all that need it."""
         begun = [self._begin(query) for query in queries]
-        canvases = [each.canvases for each in begun if isinstance(each, Prepared)]
+        canvases = [each.prepared.canvases for each in begun if isinstance(each, _Pending)]
         encoded = iter(self._encode(canvases) if canvases else ())
         embedded = (
-            self._finish(each.views, next(encoded)) if isinstance(each, Prepared) else each
+            self._finish(each, next(encoded)) if isinstance(each, _Pending) else each
             for each in begun
         )
         return [
@@ -67,12 +84,13 @@ class Embedder:
             for query, each in zip(queries, embedded, strict=True)
         ]
 
-    def _begin(self, query: Query) -> Embedded | Prepared | LookalikeError:
+    def _begin(self, query: Query, widen: bool = True) -> Embedded | _Pending | LookalikeError:
+        """`widen` adds the views that only a query has."""
         try:
             match query:
                 case Part(mark):
                     self._require_parts()
-                    return self._begin(mark)
+                    return self._begin(mark, widen=False)
                 case Embedding():
                     return Embedded(self._weighted(query.views, self._checked(query)))
                 case ItemId(id):
@@ -81,42 +99,61 @@ class Embedder:
                     vector = embed_words(words, self._version, self._settings)
                     return Embedded(self._weighted((View(ViewKind.WHOLE, WHOLE),), vector))
                 case Crop():
-                    return self._cropped(query)
-            data = read_image(query)
-            own = self._version.items.image_with(hashlib.sha256(data).digest())
-            if own is not None:
-                return self._stored(own)
-            return prepare(decode(data), self._version.encoder.record.preparation)
+                    return _Pending(self._prepared(self._source(query), query.box, widen))
+            return self._file(read_image(query), widen)
         except LookalikeError as error:
             return error
 
     def _stored(self, image: int) -> Embedded:
         return Embedded(self._version.embedding(image), image)
 
-    def _cropped(self, crop: Crop) -> Prepared:
+    def _file(self, data: bytes, widen: bool) -> Embedded | _Pending:
+        own = self._version.items.image_with(hashlib.sha256(data).digest())
+        if own is None:
+            return _Pending(self._prepared(data, WHOLE, widen))
+        scoring = self._version.encoder.record.scoring
+        if widen and (scoring.regions or scoring.turned_weight):
+            views, canvases = self._prepared(data, WHOLE, widen)
+            if rows := [row for row, view in enumerate(views) if view.kind in QUERY_KINDS]:
+                return _Pending(Prepared(views[rows[0] :], canvases[rows[0] :]), own)
+        return self._stored(own)
+
+    def _source(self, crop: Crop) -> bytes:
         if not isinstance(crop.image, ItemId):
-            data = read_image(crop.image)
-        elif in_fractions(crop.box):
-            image = self._version.locate(crop.image.id)[1]
-            data = self._thumbnails.get(self._version.items.digest(image))
-        else:
+            return read_image(crop.image)
+        if not in_fractions(crop.box):
             raise InvalidInputError("Crop a stored item in fractions of its size, from 0 to 1.")
-        with decoded(data, crop.box) as (pixels, box):
-            views, canvases = prepare(pixels, self._version.encoder.record.preparation)
+        image = self._version.locate(crop.image.id)[1]
+        return self._thumbnails.get(self._version.items.digest(image))
+
+    def _prepared(self, data: bytes, crop: Sequence[float], widen: bool) -> Prepared:
+        record = self._version.encoder.record
+        with decoded(data, crop) as (pixels, box):
+            views, canvases = (
+                prepare_query(pixels, record) if widen else prepare(pixels, record.preparation)
+            )
         return Prepared(tuple(uncropped(view, box) for view in views), canvases)
 
     def _encode(self, canvases: Sequence[np.ndarray]) -> list[Floats]:
         vectors = self._version.projection(self.runtime(np.concatenate(canvases)))
         return np.split(vectors, np.cumsum([len(each) for each in canvases[:-1]]))
 
-    def _finish(self, views: tuple[View, ...], vectors: Floats) -> Embedded | LookalikeError:
+    def _finish(self, pending: _Pending, vectors: Floats) -> Embedded | LookalikeError:
         if not np.isfinite(vectors).all():
             return UnreadableImageError("the encoder gave values that are not finite")
-        return Embedded(self._weighted(views, vectors))
+        new = self._weighted(pending.prepared.views, vectors)
+        if pending.own is None:
+            return Embedded(new)
+        stored = self._version.embedding(pending.own)
+        both = stored.views + new.views, np.concatenate([stored.vectors, new.vectors])
+        return Embedded(Embedding(new.space, *both), pending.own)
 
     def _weighted(self, views: tuple[View, ...], vectors: Floats) -> Embedding:
-        weights = view_weights(to_table(views), self._version.encoder.record.scoring)
-        return Embedding(self._version.manifest.space, views, vectors * weights)
+        version = self._version
+        rows = weighted(
+            vectors, to_table(views), version.encoder.record.scoring, version.projection
+        )
+        return Embedding(version.manifest.space, views, rows)
 
     def _require_parts(self) -> None:
         record = self._version.encoder.record

@@ -6,15 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.collections.view_table import KINDS, ViewTable
+from lookalike.collections.view_table import ViewTable, of_kinds
 from lookalike.encoders.record import Scoring
+from lookalike.projection import Projection
 from lookalike.records import Embedding, View, ViewKind
 from lookalike.search.gallery import Gallery
 
 # Only an identical file scores 1. The rest are scaled to stay below it, for all their rounding.
 _SCALE = 0.999
 # From here on the closest image is taken for a copy of the query, rescaled or saved again.
-_COPY = 0.8
+COPY = 0.8
 _MARGIN = 1e-5
 
 
@@ -25,10 +26,24 @@ class Neighbours(NamedTuple):
     weights: Floats
 
 
-def view_weights(views: ViewTable, scoring: Scoring) -> Floats:
-    """A column to multiply unit vectors by, so that a plain dot product discounts the parts."""
-    whole = views["kind"] == KINDS.index(ViewKind.WHOLE)
-    return np.where(whole, 1, scoring.part_weight).astype(np.float32)[:, None]
+def shareable(views: ViewTable, scoring: Scoring) -> Integers:
+    """The rows of the parts that count for less if many marks have them."""
+    return of_kinds(views, ViewKind.FIGURE, ViewKind.WORD)[: None if scoring.rarity else 0]
+
+
+def weighted(vectors: Floats, views: ViewTable, scoring: Scoring, projection: Projection) -> Floats:
+    """Shorten unit vectors, so that a plain dot product discounts parts and turned views."""
+    weights = np.ones(len(views), np.float32)
+    weights[of_kinds(views, ViewKind.FIGURE, ViewKind.WORD, ViewKind.INSIDE)] = scoring.part_weight
+    weights[of_kinds(views, ViewKind.MIRRORED, ViewKind.TURNED)] = scoring.turned_weight
+    parts = shareable(views, scoring)
+    weights[parts] *= np.maximum(projection.sharers(vectors[parts]), 1) ** -scoring.rarity
+    return vectors * weights[:, None]
+
+
+def direct_scores(queries: Gallery, gallery: Gallery) -> Floats:
+    """As `best_pair` gives them, but for an identical file."""
+    return _SCALE * queries.best_pairs(gallery)
 
 
 def best_pair(query: Embedding, item: Embedding, same_file: bool) -> tuple[float, View, View]:
@@ -87,5 +102,5 @@ def _expand(scores: Floats, found: Sequence[Neighbours], gallery: Gallery) -> No
         scores[:, columns] += weights @ theirs
     for expanded, each, direct in zip(scores, found, closest, strict=True):
         expanded /= 1 + each.weights.sum()
-        if (direct >= _COPY).any():  # A crowd of similar marks must not outvote a copy.
+        if (direct >= COPY).any():  # A crowd of similar marks must not outvote a copy.
             expanded[each.images[0]] = max(direct[0], expanded.max() + _MARGIN)

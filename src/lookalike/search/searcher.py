@@ -12,7 +12,7 @@ from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
-from lookalike.limits import DEFAULT_HITS, DEFAULT_WATCH_SCORE, MAX_HITS
+from lookalike.limits import DEFAULT_HITS, MAX_HITS
 from lookalike.records import (
     CollectionInfo,
     Crop,
@@ -26,12 +26,14 @@ from lookalike.records import (
     Screening,
     SearchResult,
     Text,
+    ViewKind,
     Where,
     several,
 )
 from lookalike.search.blas import one_blas_thread
 from lookalike.search.criteria import Criteria
 from lookalike.search.embedder import Embedded, Embedder
+from lookalike.search.gallery import Gallery
 from lookalike.search.retrieve import Retrieval
 from lookalike.search.scoring import best_pair
 from lookalike.search.words import WORDS_SCORING
@@ -131,19 +133,23 @@ class Searcher:
         marks: Mapping[str, ImageFile] | Iterable[tuple[str, ImageFile]],
         *,
         where: Where = (),
-        min_score: float = DEFAULT_WATCH_SCORE,
+        min_score: float | None = None,
+        max_false_matches: float | None = None,
         from_now: bool = False,
     ) -> Screening:
         """Screen named marks against what they have not met. Alerts recur until acknowledged.
 
         Args:
             name: of the watch, which remembers what was screened and reported.
+            min_score: report by the direct score, and not by false matches.
+            max_false_matches: in 10,000, as in `Hit.false_matches`. The default is 6.
             from_now: for marks that are new to the watch, report nothing that is already there.
         """
-        criteria = Criteria(self.collection.name, self.version, where, min_score)
+        bounds = min_score, max_false_matches
+        criteria = Criteria.of_watch(self.collection.name, self.version, where, *bounds)
         with Ledger.of(self.collection, name, create=True) as ledger:
             return Watch(ledger, self.version, self._embed, criteria).run(
-                marks.items() if isinstance(marks, Mapping) else marks, min_score, from_now
+                marks.items() if isinstance(marks, Mapping) else marks, from_now
             )
 
     def acknowledge(self, name: str, keys: Iterable[str]) -> None:
@@ -186,11 +192,14 @@ class Searcher:
     ) -> SearchResult:
         version, (mine, own), least = self.version, embedded, criteria.scope.min_score
         scoring = WORDS_SCORING if isinstance(query, Text) else version.encoder.record.scoring
-        # The neighbours of a crop or a part would bring back what it leaves out.
-        if least is not None or isinstance(query, Crop | Part):
+        # The neighbours of a crop or a part would bring back what it leaves out, and those of a
+        # scene whatever lies around the mark.
+        scene = any(view.kind is ViewKind.REGION for view in mine.views)
+        if least is not None or scene or isinstance(query, Crop | Part):
             scoring = scoring.model_copy(update={"neighbours": 0})
         where, exact = criteria.filter.conditions, isinstance(query, Text)
         retrieval = Retrieval(version, self._store, mine.vectors, own, scoring, where, exact)
+        [background] = version.backgrounds(Gallery.of([mine.vectors]))
         hits: list[Hit] = []
         for image, score in retrieval.ranked(k):
             if least is not None and score < least:
@@ -199,8 +208,9 @@ class Searcher:
                 direct, ours, theirs = best_pair(mine, version.embedding(image), image == own)
                 scores = score, direct if scoring.neighbours else score
                 digest, folded = version.items.digest(image).hex(), tuple(copies) if fold else ()
+                chance = background.false_matches(direct) if background else None
                 hits += [
-                    Hit(item.id, *scores, digest, ours, theirs, item.metadata, folded)
+                    Hit(item.id, *scores, digest, ours, theirs, item.metadata, folded, chance)
                     for item in (copies[:1] if fold else copies)
                 ]
             if len(hits) == k:

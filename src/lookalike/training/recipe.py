@@ -18,7 +18,7 @@ from lookalike.encoders.record import (
 )
 from lookalike.errors import InvalidInputError
 
-TEACHER = catalogue.MARKS
+_DEFAULT = catalogue.MARKS
 
 
 class Recipe(Record):
@@ -76,6 +76,19 @@ class Recipe(Record):
         return self.preparation.model_copy(update={"side": 2 * self.preparation.side})
 
     @property
+    def teacher(self) -> EncoderRecord:
+        """The default encoder, cutting the views that this recipe does."""
+        preparation = self.preparation.model_copy(update={"side": _DEFAULT.preparation.side})
+        return _DEFAULT.model_copy(update={"preparation": preparation})
+
+    def beside(self, live: EncoderRecord) -> Self:
+        """Cut and squeeze views as a collection's SigLIP does, so that the two can be joined."""
+        if not (live.siglip and self.preparation.views):
+            return self
+        shared = live.preparation.model_dump(include={"squeeze_from", "frame_span"})
+        return self.model_copy(update={"preparation": self.preparation.model_copy(update=shared)})
+
+    @property
     def whitening_by_block(self) -> Whitening | None:
         """Cut where the network's blocks meet. They count alike, unless each has a weight."""
         if not (whitening := self.whitening):
@@ -103,9 +116,9 @@ PAPER = Recipe(
 MARKS = Recipe(
     name="marks",
     architecture=Architecture(backbone="resnet18.a1_in1k", head="spatial"),
-    preparation=TEACHER.preparation.model_copy(update={"side": 64}),
+    preparation=_DEFAULT.preparation.model_copy(update={"side": 64}),
     whitening=Whitening(dimension=256, power=0.45, blocks=(1, 1)),
-    scoring=Scoring(part_weight=0.95, neighbours=3),
+    scoring=_DEFAULT.scoring.model_copy(update={"part_weight": 0.95}),
     pretrained=True,
     augmentation="marks",
     loss="softmax",
@@ -120,8 +133,8 @@ DISTILLED = MARKS.model_copy(
     update={
         "name": "distilled",
         "architecture": MARKS.architecture.model_copy(update={"head": "early", "taught": 256}),
-        "preparation": TEACHER.preparation.model_copy(update={"side": 96}),
-        "whitening": Whitening(dimension=384, power=0.4, blocks=(0.85, 0.7, 1), partners=4),
+        "preparation": _DEFAULT.preparation.model_copy(update={"side": 96}),
+        "whitening": Whitening(dimension=384, power=0.4, blocks=(0.85, 0.7, 1)),
         "augmentation": "gentle",
         "imitation": 20.0,
         "most_images": 30_000,

@@ -9,7 +9,7 @@ from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Protocol, QuerySet, Split
 from lookalike.projection import Projection
 from lookalike.search.gallery import Gallery
-from lookalike.search.scoring import view_weights
+from lookalike.search.scoring import shareable, weighted
 from lookalike.training.recipe import Recipe
 
 
@@ -33,8 +33,11 @@ class Validation:
 
     def mean_average_precisions(self, features: Floats, recipe: Recipe) -> dict[str, float]:
         """`features` has a row for each of `rows`."""
-        projection = Projection.fit(features[self.trained_on], recipe.whitening_by_block)
-        vectors = projection(features) * view_weights(self.views, recipe.scoring)
+        parts = shareable(self.views[self.trained_on], recipe.scoring)
+        projection = Projection.fit(
+            features[self.trained_on], recipe.whitening_by_block, parts=parts
+        )
+        vectors = weighted(projection(features), self.views, recipe.scoring, projection)
         corpus = Corpus.in_memory("", Gallery(vectors, self.offsets), self.images, recipe.scoring)
         return {each.name: evaluate(corpus, each, _protocol(each)).map for each in self.query_sets}
 

@@ -34,6 +34,12 @@ class _ViewKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ViewKind.Val
     """The word of a mark that also has a drawing."""
     VIEW_KIND_INSIDE: _ViewKind.ValueType  # 4
     """The contents of a frame or plate."""
+    VIEW_KIND_MIRRORED: _ViewKind.ValueType  # 5
+    """Only of a query: its whole, mirrored."""
+    VIEW_KIND_TURNED: _ViewKind.ValueType  # 6
+    """Only of a query: its whole, turned or straightened."""
+    VIEW_KIND_REGION: _ViewKind.ValueType  # 7
+    """Only of a query: a place where a mark may be, in a photograph or a screenshot."""
 
 class ViewKind(_ViewKind, metaclass=_ViewKindEnumTypeWrapper):
     """Which part of a mark a view shows."""
@@ -47,6 +53,12 @@ VIEW_KIND_WORD: ViewKind.ValueType  # 3
 """The word of a mark that also has a drawing."""
 VIEW_KIND_INSIDE: ViewKind.ValueType  # 4
 """The contents of a frame or plate."""
+VIEW_KIND_MIRRORED: ViewKind.ValueType  # 5
+"""Only of a query: its whole, mirrored."""
+VIEW_KIND_TURNED: ViewKind.ValueType  # 6
+"""Only of a query: its whole, turned or straightened."""
+VIEW_KIND_REGION: ViewKind.ValueType  # 7
+"""Only of a query: a place where a mark may be, in a photograph or a screenshot."""
 Global___ViewKind: _TypeAlias = ViewKind  # noqa: Y015
 
 class _Protocol:
@@ -231,6 +243,7 @@ class Hit(_message.Message):
     DIRECT_SCORE_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
     COPIES_FIELD_NUMBER: _builtins.int
+    FALSE_MATCHES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     score: _builtins.float
     """What it is ranked by. At most 1, which only an identical file gets."""
@@ -238,6 +251,10 @@ class Hit(_message.Message):
     """That of the pair of views alone, which no other item influences."""
     digest: _builtins.str
     """The SHA-256 of the file, in hexadecimal."""
+    false_matches: _builtins.float
+    """How many unrelated images in 10,000 have as high a direct score. It means the same for every
+    query, collection and encoder. Unset among fewer than 20 images.
+    """
     @_builtins.property
     def query_view(self) -> Global___View:
         """The pair of views that are most alike."""
@@ -261,12 +278,15 @@ class Hit(_message.Message):
         direct_score: _builtins.float = ...,
         digest: _builtins.str = ...,
         copies: _abc.Iterable[Global___Copy] | None = ...,
+        false_matches: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["item_view", b"item_view", "query_view", b"query_view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "false_matches", b"false_matches", "item_view", b"item_view", "query_view", b"query_view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["copies", b"copies", "digest", b"digest", "direct_score", b"direct_score", "id", b"id", "item_view", b"item_view", "metadata", b"metadata", "query_view", b"query_view", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "copies", b"copies", "digest", b"digest", "direct_score", b"direct_score", "false_matches", b"false_matches", "id", b"id", "item_view", b"item_view", "metadata", b"metadata", "query_view", b"query_view", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__false_matches: _TypeAlias = _typing.Literal["false_matches"]  # noqa: Y015
+    _WhichOneofArgType__false_matches: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__false_matches) -> _WhichOneofReturnType__false_matches | None: ...
 
 Global___Hit: _TypeAlias = Hit  # noqa: Y015
 
@@ -329,6 +349,7 @@ class Scope(_message.Message):
     LACKING_FIELD_FIELD_NUMBER: _builtins.int
     WHERE_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
+    MAX_FALSE_MATCHES_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     updated: _builtins.str
     """When an image or a record last arrived, in RFC 3339."""
@@ -340,6 +361,8 @@ class Scope(_message.Message):
     lacking_field: _builtins.int
     """Those of the items that lack a filtered field."""
     min_score: _builtins.float
+    max_false_matches: _builtins.float
+    """Of a watch without a minimum score."""
     @_builtins.property
     def where(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -353,13 +376,19 @@ class Scope(_message.Message):
         lacking_field: _builtins.int = ...,
         where: _abc.Iterable[_builtins.str] | None = ...,
         min_score: _builtins.float | None = ...,
+        max_false_matches: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "min_score", b"min_score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "max_false_matches", b"max_false_matches", "min_score", b"min_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "collection", b"collection", "items", b"items", "lacking_field", b"lacking_field", "min_score", b"min_score", "unreadable", b"unreadable", "updated", b"updated", "where", b"where", "without_image", b"without_image"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "items", b"items", "lacking_field", b"lacking_field", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "unreadable", b"unreadable", "updated", b"updated", "where", b"where", "without_image", b"without_image"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_false_matches: _TypeAlias = _typing.Literal["max_false_matches"]  # noqa: Y015
+    _WhichOneofArgType__max_false_matches: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches"]  # noqa: Y015
     _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
     _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_false_matches) -> _WhichOneofReturnType__max_false_matches | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
 
 Global___Scope: _TypeAlias = Scope  # noqa: Y015
@@ -899,13 +928,16 @@ class WatchRequest(_message.Message):
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     FROM_NOW_FIELD_NUMBER: _builtins.int
     MARKS_FIELD_NUMBER: _builtins.int
+    MAX_FALSE_MATCHES_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     name: _builtins.str
     """Of the watch, which remembers what was screened and reported. Required."""
     min_score: _builtins.float
-    """From 0 to 1. Default: 0.5."""
+    """From 0 to 1. Reports by the direct score, and not by false matches."""
     from_now: _builtins.bool
     """For marks that are new to the watch, report nothing that is already there."""
+    max_false_matches: _builtins.float
+    """In 10,000, as in Hit. Default: 6, unless there is a minimum score."""
     @_builtins.property
     def where(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """As in SearchRequest."""
@@ -923,13 +955,19 @@ class WatchRequest(_message.Message):
         min_score: _builtins.float | None = ...,
         from_now: _builtins.bool = ...,
         marks: _abc.Iterable[Global___Mark] | None = ...,
+        max_false_matches: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "min_score", b"min_score"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "max_false_matches", b"max_false_matches", "min_score", b"min_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_min_score", b"_min_score", "collection", b"collection", "from_now", b"from_now", "marks", b"marks", "min_score", b"min_score", "name", b"name", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "from_now", b"from_now", "marks", b"marks", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "name", b"name", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_false_matches: _TypeAlias = _typing.Literal["max_false_matches"]  # noqa: Y015
+    _WhichOneofArgType__max_false_matches: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches"]  # noqa: Y015
     _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
     _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_false_matches) -> _WhichOneofReturnType__max_false_matches | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
 
 Global___WatchRequest: _TypeAlias = WatchRequest  # noqa: Y015
@@ -1012,7 +1050,10 @@ class WatchResponse(_message.Message):
     SCOPE_FIELD_NUMBER: _builtins.int
     ALERTS_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
+    UNFINISHED_FIELD_NUMBER: _builtins.int
     version: _builtins.str
+    unfinished: _builtins.bool
+    """Weaker alerts wait until these have been acknowledged."""
     @_builtins.property
     def scope(self) -> Global___Scope: ...
     @_builtins.property
@@ -1030,10 +1071,11 @@ class WatchResponse(_message.Message):
         scope: Global___Scope | None = ...,
         alerts: _abc.Iterable[Global___Alert] | None = ...,
         failed: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        unfinished: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["scope", b"scope"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts", b"alerts", "failed", b"failed", "scope", b"scope", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts", b"alerts", "failed", b"failed", "scope", b"scope", "unfinished", b"unfinished", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,14 +26,29 @@ CREATE TABLE IF NOT EXISTS matches (
 CREATE INDEX IF NOT EXISTS open_matches ON matches (mark) WHERE open;
 CREATE TABLE IF NOT EXISTS reported (key TEXT PRIMARY KEY) WITHOUT ROWID;
 """
+# Each is applied once, to a new ledger and to an older one alike.
+_ADDED_COLUMNS = (
+    ("marks", "false_matches", "REAL DEFAULT 0"),
+    ("matches", "false_matches", "REAL"),
+)
 _WAIT_SECONDS = 600
 _VECTOR, HASH = np.dtype("<f4"), np.dtype("<u8")
 
 
-class Watched(NamedTuple):
-    """A mark that has met all the images seen, with every match from `floor` up kept."""
+class Reach(NamedTuple):
+    """The matches with a score from `floor` up, and those with no more than `false_matches`."""
 
     floor: float
+    false_matches: float
+
+    def covers(self, other: "Reach") -> bool:
+        return self.floor <= other.floor and self.false_matches >= other.false_matches
+
+
+class Watched(NamedTuple):
+    """A mark that has met all the images seen, with every match within `reach` kept."""
+
+    reach: Reach
     embedding: Embedding
 
 
@@ -54,6 +69,7 @@ class Match(NamedTuple):
     image: bytes
     mark: bytes
     score: float
+    false_matches: float | None
     views: tuple[View, ...]
 
 
@@ -74,7 +90,9 @@ class Ledger:
             closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as database,
         ):
             database.executescript(_SCHEMA)
-            yield cls(database)
+            ledger = cls(database)
+            ledger._add_columns()
+            yield ledger
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -84,31 +102,30 @@ class Ledger:
 
     def marks(self) -> dict[bytes, Watched]:
         marks = {}
-        for digest, floor, space, table, values in self._run("SELECT * FROM marks"):
+        for digest, floor, space, table, values, most in self._run("SELECT * FROM marks"):
             views = _views(table)
             vectors = np.frombuffer(values, _VECTOR).reshape(len(views), -1)
-            marks[digest] = Watched(floor, Embedding(space, views, vectors))
+            marks[digest] = Watched(Reach(floor, most), Embedding(space, views, vectors))
         return marks
 
     def seen(self) -> Seen:
         filters, *hashes = self._run("SELECT * FROM seen").fetchone() or ("", b"", b"")
         return Seen(filters, *(np.frombuffer(each, HASH) for each in hashes))
 
-    def record(self, marks: Mapping[bytes, Embedding], floor: float, seen: Seen) -> None:
+    def record(self, marks: Mapping[bytes, Embedding], reach: Reach, seen: Seen) -> None:
         """A mark or an image that is away now is screened again when it returns."""
-        self._run("UPDATE marks SET floor = ?", [math.inf])
+        self._run("UPDATE marks SET floor = ?, false_matches = 0", [math.inf])
         for digest, mark in marks.items():
             arrays = to_table(mark.views).tobytes(), mark.vectors.astype(_VECTOR).tobytes()
-            self._run(
-                "REPLACE INTO marks VALUES (?, ?, ?, ?, ?)", (digest, floor, mark.space, *arrays)
-            )
+            row = digest, reach.floor, mark.space, *arrays, reach.false_matches
+            self._run("REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?)", row)
         self._run("DELETE FROM seen")
         hashes = seen.images.tobytes(), seen.states.tobytes()
         self._run("INSERT INTO seen VALUES (?, ?, ?)", (seen.filters, *hashes))
 
     def add(self, matches: Iterable[Match]) -> None:
-        rows = ((*match[:3], to_table(match.views).tobytes()) for match in matches)
-        self._run_each("REPLACE INTO matches VALUES (?, ?, ?, ?, 1)", rows)
+        rows = ((*m[:3], to_table(m.views).tobytes(), m.false_matches) for m in matches)
+        self._run_each("REPLACE INTO matches VALUES (?, ?, ?, ?, 1, ?)", rows)
 
     def reopen(self, images: Iterable[bytes] | None) -> None:
         """The matches of some images, or of all."""
@@ -120,10 +137,14 @@ class Ledger:
     def close(self, match: Match) -> None:
         self._run("UPDATE matches SET open = 0 WHERE image = ? AND mark = ?", match[:2])
 
-    def open_matches(self, mark: bytes, floor: float) -> list[Match]:
-        query = "SELECT image, score, views FROM matches WHERE open AND mark = ? AND score >= ?"
-        rows = self._run(f"{query} ORDER BY score DESC, image", (mark, floor))
-        return [Match(image, mark, score, _views(table)) for image, score, table in rows]
+    def open_matches(self, mark: bytes, reach: Reach) -> Iterator[Match]:
+        """Best first."""
+        columns, within = "image, score, false_matches, views", "score >= ? OR false_matches <= ?"
+        query = f"SELECT {columns} FROM matches WHERE open AND mark = ? AND ({within})"
+        rows = self._run(f"{query} ORDER BY score DESC, image", (mark, *reach)).fetchall()
+        return (
+            Match(image, mark, score, most, _views(table)) for image, score, most, table in rows
+        )
 
     def is_reported(self, key: str) -> bool:
         return bool(self._run("SELECT 1 FROM reported WHERE key = ?", [key]).fetchall())
@@ -134,6 +155,13 @@ class Ledger:
             # A sync for each would take minutes. The operating system still has every commit.
             self._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
         self._run_each("INSERT OR IGNORE INTO reported VALUES (?)", zip(keys))
+
+    def _add_columns(self) -> None:
+        for table, column, kind in _ADDED_COLUMNS:
+            query = "SELECT 1 FROM pragma_table_info(?) WHERE name = ?"
+            with self.transaction():
+                if not self._run(query, (table, column)).fetchall():
+                    self._run(f"ALTER TABLE {table} ADD COLUMN {column} {kind}")
 
 
 def _views(table: bytes) -> tuple[View, ...]:

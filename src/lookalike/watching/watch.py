@@ -2,7 +2,8 @@
 
 import hashlib
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,18 +12,18 @@ from lookalike.arrays import Integers
 from lookalike.collections.version import Version
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.images.files import read_image
-from lookalike.limits import MAX_UNREPORTED_MATCHES, MAX_WATCH_MATCHES
+from lookalike.limits import ALERTS_PER_RUN, MAX_WATCH_MATCHES
 from lookalike.records import Alert, Embedding, Hit, ImageFile, Screening
 from lookalike.search.criteria import Criteria
 from lookalike.search.embedder import Embedder
 from lookalike.search.gallery import Gallery
-from lookalike.search.scoring import best_pair
-from lookalike.watching.ledger import HASH, Ledger, Match, Seen
+from lookalike.search.scoring import COPY, best_pair, direct_scores
+from lookalike.watching.ledger import HASH, Ledger, Match, Reach, Seen
 
 _MARKS_PER_BATCH = 16
 _MARKS_AT_A_TIME, _IMAGES_AT_A_TIME = 2048, 8192
 # Room for rounding, so that the pair's own score decides.
-_SLACK = 0.01
+_SLACK = 0.002
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,15 @@ class Watch:
     embed: Embedder
     criteria: Criteria
 
-    def run(
-        self, files: Iterable[tuple[str, ImageFile]], floor: float, from_now: bool
-    ) -> Screening:
+    @property
+    def reach(self) -> Reach:
+        """A copy is reported even if the collection is full of them."""
+        scope = self.criteria.scope
+        return Reach(
+            COPY if scope.min_score is None else scope.min_score, scope.max_false_matches or -1
+        )
+
+    def run(self, files: Iterable[tuple[str, ImageFile]], from_now: bool) -> Screening:
         names, marks, failed = self._embedded(files)
         ledger, digests = self.ledger, self.version.items.digests()
         live = np.flatnonzero(self.version.copies)
@@ -44,22 +51,20 @@ class Watch:
             changed = (digests[image] for image in live[~np.isin(now.states, before.states)])
             ledger.reopen(changed if now.filters == before.filters else None)
 
-            current = {d: e for d, e in marks.items() if d in known and known[d].floor <= floor}
-            behind = {d: e for d, e in marks.items() if d in known and d not in current}
-            new = {d: e for d, e in marks.items() if d not in known}
+            current = {
+                d: marks[d] for d in marks if d in known and known[d].reach.covers(self.reach)
+            }
+            behind = {d: marks[d] for d in marks if d not in current}
             arrived = live[~np.isin(now.images, before.images)]
-            ledger.add(self._matches(current, arrived, digests, floor))
-            ledger.add(self._matches(behind, live, digests, floor))
-            ledger.add(self._matches(new, live, digests, floor, all_due=not from_now))
-            ledger.record(marks, floor, now)
+            ledger.add(self._matches(current, arrived, digests))
+            ledger.add(self._matches(behind, live, digests))
+            ledger.record(marks, self.reach, now)
 
-            for digest in new if from_now else ():
-                ledger.acknowledge([alert.key for alert in self._alerts(digest, "", floor)])
-            due = (alert for d in marks for alert in self._alerts(d, names[d], floor))
-            alerts = tuple(itertools.islice(due, MAX_WATCH_MATCHES + 1))
-            if len(alerts) > MAX_WATCH_MATCHES:
-                raise _too_many(MAX_WATCH_MATCHES)
-        return Screening(self.version.manifest.version, self.criteria.scope, alerts, failed)
+            for digest in marks.keys() - known if from_now else ():
+                ledger.acknowledge([alert.key for alert in self._alerts(digest, "")])
+            alerts, unfinished = _instalment([self._alerts(d, names[d]) for d in marks])
+        version, scope = self.version.manifest.version, self.criteria.scope
+        return Screening(version, scope, alerts, failed, unfinished)
 
     def _seen(self, digests: list[bytes], live: Integers) -> Seen:
         images = np.frombuffer(b"".join(digest[: HASH.itemsize] for digest in digests), HASH)
@@ -101,46 +106,57 @@ class Watch:
         return names, {digest: cached[digest] for digest in names}, failed
 
     def _matches(
-        self,
-        marks: Mapping[bytes, Embedding],
-        images: Integers,
-        digests: list[bytes],
-        floor: float,
-        all_due: bool = False,
+        self, marks: Mapping[bytes, Embedding], images: Integers, digests: list[bytes]
     ) -> Iterator[Match]:
         """Every pair is scored, with no graph that could miss one."""
-        pairs, found = list(marks.items()), 0
-        limit = MAX_WATCH_MATCHES if all_due else MAX_UNREPORTED_MATCHES
-        for first in range(0, len(pairs), _MARKS_AT_A_TIME):
+        pairs, found, (floor, most) = list(marks.items()), 0, self.reach
+        for first in range(0, len(pairs) if len(images) else 0, _MARKS_AT_A_TIME):
             some = pairs[first : first + _MARKS_AT_A_TIME]
             queries = Gallery.of([embedding.vectors for _, embedding in some])
+            backgrounds = self.version.backgrounds(queries)
+            floors = np.array(
+                [min(floor, b.least_score(most)) if b and most > 0 else floor for b in backgrounds]
+            )
             for start in range(0, len(images), _IMAGES_AT_A_TIME):
                 chunk = images[start : start + _IMAGES_AT_A_TIME]
-                scores = queries.best_pairs(self.version.gallery.take(chunk))
-                if (found := found + int((scores >= floor).sum())) > limit:
-                    raise _too_many(limit, ", or start it with --from-now" if all_due else "")
-                for row, column in np.argwhere(scores >= floor - _SLACK):
+                scores = direct_scores(queries, self.version.gallery.take(chunk))
+                near = np.argwhere(scores >= floors[:, None] - _SLACK)
+                if (found := found + len(near)) > MAX_WATCH_MATCHES:
+                    raise InvalidInputError(
+                        f"The watch finds more than {MAX_WATCH_MATCHES:,} matches. Allow fewer "
+                        "false matches, raise the minimum score, or split the portfolio."
+                    )
+                for row, column in near:
                     (mark, mine), image = some[row], int(chunk[column])
                     theirs, same = self.version.embedding(image), mark == digests[image]
                     score, ours, its = best_pair(mine, theirs, same)
-                    if score >= floor:
-                        yield Match(digests[image], mark, score, (ours, its))
+                    if score >= floors[row]:
+                        chance = b.false_matches(score) if (b := backgrounds[row]) else None
+                        yield Match(digests[image], mark, score, chance, (ours, its))
 
-    def _alerts(self, mark: bytes, name: str, floor: float) -> Iterator[Alert]:
-        for match in self.ledger.open_matches(mark, floor):
+    def _alerts(self, mark: bytes, name: str) -> Iterator[Alert]:
+        for match in self.ledger.open_matches(mark, self.reach):
             image, due = self.version.items.image_with(match.image), False
-            score, (mine, theirs) = match.score, match.views
+            mine, theirs = match.views
+            evidence = match.score, match.score, match.image.hex(), mine, theirs
             for item in [] if image is None else self.criteria.passing(image):
                 key = hashlib.sha256(mark + match.image + item.id.encode()).hexdigest()[:32]
                 if not self.ledger.is_reported(key):
-                    hit = Hit(item.id, score, score, match.image.hex(), mine, theirs, item.metadata)
                     due = True
+                    hit = Hit(item.id, *evidence, item.metadata, (), match.false_matches)
                     yield Alert(key, name, hit)
             if not due:
                 self.ledger.close(match)
 
 
-def _too_many(limit: int, or_else: str = "") -> InvalidInputError:
-    return InvalidInputError(
-        f"The watch finds more than {limit:,} matches. Raise the minimum score{or_else}."
-    )
+def _instalment(by_mark: Sequence[Iterator[Alert]]) -> tuple[tuple[Alert, ...], bool]:
+    """Each mark's best alerts, taken in turns until there are enough, and if any were left."""
+    taken: list[list[Alert]] = [[] for _ in by_mark]
+    waiting, room = deque(zip(by_mark, taken, strict=True)), ALERTS_PER_RUN
+    while waiting and room:
+        alerts, its = waiting.popleft()
+        if alert := next(alerts, None):
+            its.append(alert)
+            waiting.append((alerts, its))
+            room -= 1
+    return tuple(itertools.chain(*taken)), any(next(alerts, None) for alerts, _ in waiting)

@@ -3,6 +3,8 @@
 import dataclasses
 from typing import Any, TypeVar
 
+from google.protobuf.message import Message
+
 from lookalike.errors import InvalidInputError
 
 _T = TypeVar("_T")
@@ -20,3 +22,8 @@ def copy(source: Any, target: type[_T], **converted: object) -> _T:
     record = source if dataclasses.is_dataclass(source) else target
     names = (field.name for field in dataclasses.fields(record))  # type: ignore[arg-type]
     return target(**{name: getattr(source, name) for name in names} | converted)
+
+
+def optional(message: Message, *names: str) -> dict[str, Any]:
+    """Some fields by name, with None for those that are unset."""
+    return {name: getattr(message, name) if message.HasField(name) else None for name in names}

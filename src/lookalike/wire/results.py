@@ -18,7 +18,7 @@ from lookalike.records import (
     SearchResult,
 )
 from lookalike.v1 import lookalike_pb2 as pb
-from lookalike.wire.convert import copy
+from lookalike.wire.convert import copy, optional
 from lookalike.wire.queries import (
     read_embedding,
     read_query,
@@ -64,7 +64,8 @@ def write_screening(screening: Screening) -> pb.WatchResponse:
 
 def read_screening(message: pb.WatchResponse) -> Screening:
     alerts = tuple(copy(alert, Alert, hit=_read_hit(alert.hit)) for alert in message.alerts)
-    return Screening(message.version, _read_scope(message.scope), alerts, _sorted(message.failed))
+    scope, failed = _read_scope(message.scope), _sorted(message.failed)
+    return copy(message, Screening, scope=scope, alerts=alerts, failed=failed)
 
 
 def write_item(item: Item) -> pb.GetItemResponse:
@@ -93,10 +94,14 @@ def _write_hit(hit: Hit) -> pb.Hit:
 
 
 def _read_hit(hit: pb.Hit) -> Hit:
-    views = read_view(hit.query_view), read_view(hit.item_view)
-    copies = tuple(Copy(each.id, _sorted(each.metadata)) for each in hit.copies)
-    return Hit(
-        hit.id, hit.score, hit.direct_score, hit.digest, *views, _sorted(hit.metadata), copies
+    return copy(
+        hit,
+        Hit,
+        query_view=read_view(hit.query_view),
+        item_view=read_view(hit.item_view),
+        metadata=_sorted(hit.metadata),
+        copies=tuple(Copy(each.id, _sorted(each.metadata)) for each in hit.copies),
+        **optional(hit, "false_matches"),
     )
 
 
@@ -105,10 +110,8 @@ def _write_scope(scope: Scope) -> pb.Scope:
 
 
 def _read_scope(scope: pb.Scope) -> Scope:
-    least = scope.min_score if scope.HasField("min_score") else None
-    return copy(
-        scope, Scope, updated=_time(scope.updated), where=tuple(scope.where), min_score=least
-    )
+    bounds = optional(scope, "min_score", "max_false_matches")
+    return copy(scope, Scope, updated=_time(scope.updated), where=tuple(scope.where), **bounds)
 
 
 def _time(text: str) -> datetime:

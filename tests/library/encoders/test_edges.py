@@ -7,7 +7,7 @@ from lookalike.encoders.networks.edges import Edges
 from tests.pictures import BRANDS, logo
 
 
-def edges(images, side=144):
+def edges(images, side=176):
     canvases = np.stack([np.asarray(image.resize((side, side))) for image in images])
     return Edges(side)(torch.from_numpy(canvases))
 
@@ -21,7 +21,7 @@ def on_grainy_paper(image):
     return Image.fromarray(np.uint8((30 + 0.7 * np.asarray(image) + grain).clip(0, 255)))
 
 
-@pytest.mark.parametrize("side", [64, 144])
+@pytest.mark.parametrize("side", [64, 144, 176])
 @pytest.mark.parametrize("change", [outlined, ImageOps.invert, on_grainy_paper])
 def test_a_changed_logo_keeps_its_edges(change, side):
     logos = [logo(brand) for brand in BRANDS]

@@ -110,7 +110,7 @@ def test_the_distilled_network_agrees_with_fp32_in_its_lowest_form(settings, tmp
 
 
 def test_the_default_still_finds_its_stored_features():
-    assert MARKS.features_key == "ef85183023eb00bb"
+    assert MARKS.features_key == "58ae6ee3f6a28767"
 
 
 @torch.inference_mode()

@@ -24,7 +24,9 @@ def rotated():
 
 
 def after_a_blank_page(format):
-    return saved(Image.new("RGB", MARK.size, "white"), format, save_all=True, append_images=[MARK.copy()])
+    return saved(
+        Image.new("RGB", MARK.size, "white"), format, save_all=True, append_images=[MARK.copy()]
+    )
 
 
 def with_bad_comment(at):
@@ -174,7 +176,9 @@ BROKEN = {
     "not an image": b"<html><body>404</body></html>",
     "damaged": SAME["JPEG"][: len(SAME["JPEG"]) // 2],
     "damaged: its header": SAME["PNG"][:20] + bytes(99),
-    "PDF Compatible": drawn_pdf(b"BT /F 9 Tf 9 99 Td (File that was saved without PDF Content) Tj ET"),
+    "PDF Compatible": drawn_pdf(
+        b"BT /F 9 Tf 9 99 Td (File that was saved without PDF Content) Tj ET"
+    ),
     "blank": saved(Image.new("RGBA", (50, 50))),
     "100 megapixels": saved(Image.new("1", (10_001, 10_000))),
     "limit of 100": saved(Image.new("1", (20_000, 20_000))),
@@ -195,7 +199,9 @@ def test_an_oversized_file_is_refused(tmp_path):
 
 
 @given(
-    st.sampled_from(["PNG", "JPEG", "GIF", "BMP", "WEBP", "icon"]), st.integers(0), st.binary(max_size=4)
+    st.sampled_from(["PNG", "JPEG", "GIF", "BMP", "WEBP", "icon"]),
+    st.integers(0),
+    st.binary(max_size=4),
 )
 def test_a_corrupted_file_decodes_or_is_refused(form, place, junk):
     data = SAME[form]

@@ -96,7 +96,7 @@ def test_any_picture_gives_canvases_and_boxes_inside_it(width, height, seed, sha
         corners = np.sort(rng.integers(0, (width, height), (2, 2)), axis=0).ravel().tolist()
         ImageDraw.Draw(image).ellipse(corners, tuple(rng.integers(0, 256, 3)))
     views, canvases = prepare(np.asarray(image), MARKS.preparation)
-    assert canvases.shape == (len(views), 144, 144, 3)
+    assert canvases.shape == (len(views), 176, 176, 3)
     for left, top, right, bottom in (view.box for view in views):
         assert 0 <= left < right <= 1
         assert 0 <= top < bottom <= 1

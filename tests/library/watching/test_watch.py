@@ -5,6 +5,8 @@ import pytest
 from lookalike.collections import manage
 from lookalike.collections.collection import Collection
 from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.limits import DEFAULT_FALSE_MATCHES
+from lookalike.search.scoring import COPY
 from lookalike.watching import watch
 from lookalike_workers.indexing.job import index
 from tests.pictures import logo, put, saved
@@ -66,14 +68,42 @@ def test_a_mark_that_was_away_catches_up(filled, register):
     assert alerts(filled, MARKS | others, from_now=True) == ["github.png"]
 
 
-def test_matches_that_were_never_due_do_not_block_a_watch(filled, monkeypatch):
-    monkeypatch.setattr(watch, "MAX_WATCH_MATCHES", 1)
-    with pytest.raises(InvalidInputError, match="--from-now"):
-        alerts(filled, min_score=0.4)
-    assert alerts(filled, min_score=0.4, from_now=True) == []
-    assert alerts(filled) == alerts(filled, min_score=0.4) == []
-    with pytest.raises(InvalidInputError, match=r"minimum score\.$"):
-        alerts(filled, min_score=0.05)
+def test_by_default_a_watch_goes_by_false_matches(filled):
+    with opened(filled) as searcher:
+        hits = searcher.search(MARKS["ours"], 1000, min_score=0).hits
+    for most, asked in ((DEFAULT_FALSE_MATCHES, None), (2000, 2000)):
+        expected = [h.id for h in hits if h.false_matches <= most or h.score >= COPY]
+        found = alerts(filled, acknowledge=False, min_score=None, max_false_matches=asked)
+        assert "plain/github.png" in found
+        assert found == sorted(expected)
+    assert len(alerts(filled, min_score=None)) < len(found)
+
+
+@pytest.mark.parametrize(
+    ("bounds", "cause"),
+    [((0.5, 5), "not both"), ((None, 0), "above 0"), ((None, float("nan")), "above 0")],
+)
+def test_a_watch_takes_one_valid_bound(searcher, bounds, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        searcher.watch("w", MARKS, min_score=bounds[0], max_false_matches=bounds[1])
+
+
+def test_too_many_alerts_come_in_instalments_with_each_marks_best_first(filled, monkeypatch):
+    marks = MARKS | {"other": saved(logo("nike", "#222"))}
+    expected = alerts(filled, marks, acknowledge=False, min_score=0.4)
+    monkeypatch.setattr(watch, "ALERTS_PER_RUN", 2)
+    with opened(filled) as searcher:
+        assert searcher.watch("w", marks, min_score=0.4).unfinished
+    runs = list(iter(lambda: alerts(filled, marks, min_score=0.4), []))
+    assert runs[0] == ["plain/github.png", "plain/nike.png"]
+    assert sorted(id for run in runs for id in run) == expected
+
+
+def test_too_many_matches_are_refused_and_nothing_is_lost(filled, monkeypatch):
+    monkeypatch.setattr(watch, "MAX_WATCH_MATCHES", 10)
+    with pytest.raises(InvalidInputError, match="more than 10 matches"):
+        alerts(filled, min_score=0)
+    assert "plain/github.png" in alerts(filled)
 
 
 def test_acknowledging_takes_one_key_and_no_unknown_watch(filled):

@@ -19,7 +19,7 @@ from lookalike_workers.indexing.stages import Encode, PrepareAndEncode, prepare_
 from lookalike_workers.nodes import Gpus, cores_by_node, find_gpus
 
 # A batch is about this much work, so that Ray's cost for each is small and the actors end together.
-_PIXELS_PER_BATCH = 500_000
+_PIXELS_PER_BATCH = 750_000
 _PIXELS_PER_GPU_BATCH = 5_000_000
 _BATCHES_PER_ACTOR = 3
 _MEMORY_PER_ACTOR = 2**30

@@ -127,7 +127,9 @@ def train_on(
         lessons = None
         if width := recipe.architecture.taught:
             taught = {digest: training[digest] for digest in images}
-            lessons = write_lessons(taught, width, folder.scratch, settings, progress, teachers)
+            lessons = write_lessons(
+                taught, recipe.teacher, width, folder.scratch, settings, progress, teachers
+            )
         task = Assignment(recipe, folder, decoded.file, rows, lessons, start, validation, placement)
         progress("Starting the workers", 0, None)
         launch(task, functools.partial(_show, progress, len(rows) * recipe.epochs))

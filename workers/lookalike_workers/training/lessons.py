@@ -8,18 +8,19 @@ import numpy as np
 from lookalike.arrays import Floats, unit
 from lookalike.collections.shards import Shards
 from lookalike.encoders.encoder import Encoder
-from lookalike.encoders.record import SIGLIP_BLOCK, Whitening
+from lookalike.encoders.joining import SHARED
+from lookalike.encoders.record import EncoderRecord, Whitening
 from lookalike.errors import UnavailableError
 from lookalike.files import replacing
 from lookalike.projection import Projection
 from lookalike.settings import Settings
-from lookalike.training.recipe import TEACHER
 from lookalike_workers.indexing.encode import encode_into
 from lookalike_workers.progress import Progress
 
 
 def write_lessons(
     images: Mapping[bytes, str],
+    teacher: EncoderRecord,
     width: int,
     folder: Path,
     settings: Settings,
@@ -34,7 +35,7 @@ def write_lessons(
     if file.exists():  # A second fit might give the axes other signs.
         return file
     unseen = () if known else images.items()
-    if failed := encode_into(shards, None, unseen, Encoder(TEACHER), settings, progress):
+    if failed := encode_into(shards, None, unseen, Encoder(teacher), settings, progress):
         digest, reason = failed.popitem()
         raise UnavailableError(f"The teacher cannot encode {images[digest]}: {reason}.")
     lessons = _lessons(shards.gather(list(images)), width)
@@ -44,9 +45,10 @@ def write_lessons(
 
 
 def _lessons(features: Floats, width: int) -> Floats:
-    """SigLIP's two blocks, whitened. The edges need no imitating: a trained network has its own."""
-    rows = features[:, : 2 * SIGLIP_BLOCK]
-    vectors = Projection.fit(rows, Whitening(dimension=width, power=0.5, blocks=(1, 0.7)))(rows)
+    """SigLIP's two blocks, less their styles. A trained network has edges of its own."""
+    whitening = Whitening(dimension=width, power=0.5, blocks=(1, 0.7, 0), styles=True)
+    rows = features[:, :SHARED]
+    vectors = Projection.fit(rows, whitening)(rows)
     if vectors.shape[1] == width:
         return vectors
     # A few images keep every dimension. Random axes nearly keep the angles between them.

@@ -14,6 +14,12 @@ function outlined(image, view) {
   return element("div", { className: "picture" }, fitToStage(image), outline);
 }
 
+function chanceOf({ falseMatches }) {
+  if (falseMatches === undefined) return "";
+  const number = falseMatches < 1 ? "Fewer than 1" : `About ${Math.round(falseMatches).toLocaleString("en")}`;
+  return ` ${number} in 10,000 unrelated marks would look as alike.`;
+}
+
 export function openViewer(results, index, onSearch) {
   const [hit, { request, picture }] = [results.hits[index], results.search];
   const query = picture
@@ -24,7 +30,7 @@ export function openViewer(results, index, onSearch) {
   $("viewer-title").textContent = `${index + 1}. ${hit.id}`;
   const alone = ` The outlined regions alone score ${hit.directScore.toFixed(2)}.`;
   const score = element("b", {}, `Score ${hit.score.toFixed(2)}.`);
-  $("viewer-score").replaceChildren(score, hit.directScore === hit.score ? "" : alone);
+  $("viewer-score").replaceChildren(score, hit.directScore === hit.score ? "" : alone, chanceOf(hit));
   const records = (hit.copies.length ? hit.copies : [hit]).map(({ id, metadata }) =>
     element("section", {}, element("h3", {}, id), definitions(cellsOf(metadata))),
   );

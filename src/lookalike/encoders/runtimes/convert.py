@@ -18,6 +18,7 @@ from lookalike.encoders.networks.build import build_network
 from lookalike.encoders.prepare import prepare
 from lookalike.encoders.record import Form, HubWeights
 from lookalike.encoders.runtimes.calibration import invented_marks
+from lookalike.encoders.runtimes.instructions import instructions
 from lookalike.encoders.runtimes.token_int8 import quantise_by_token
 from lookalike.errors import UnavailableError
 
@@ -36,9 +37,7 @@ def convert(encoder: Encoder, form: Form, path: Path) -> None:
             case "int8":
                 model = _quantise_backbone(model, list(marks))
             case "int8-tokens":
-                model = quantise_by_token(model, marks)
-            case "int8-weights":
-                model = _quantise_weights(model)
+                model = quantise_by_token(model, marks, instructions().vnni)
         _save(model, path)
 
 

@@ -19,23 +19,38 @@ from lookalike.settings import Settings
 _CONVERSION = 2
 # About 8 canvases of 144 pixels: more no longer fit the processor's cache.
 _PIXELS_PER_CALL = 170_000
-_WITHOUT_VNNI: dict[Form, Form] = {"int8": "float", "int8-weights": "int8-tokens"}
 
 
 class OpenVinoRuntime:
     def __init__(self, encoder: Encoder, settings: Settings) -> None:
-        self._request = compile_model(converted(encoder, settings), settings)
+        self._fixed = _fixed_batch(encoder, settings)
+        self._batch = self._fixed or max(1, _PIXELS_PER_CALL // encoder.record.preparation.side**2)
+        self._request = compile_model(converted(encoder, settings), settings, self._fixed)
         self._turn = threading.Lock()  # One call already keeps every thread busy.
-        fitting = max(1, _PIXELS_PER_CALL // encoder.record.preparation.side**2)
-        self._batch = fitting if self._request.model_inputs[0].partial_shape.is_dynamic else 1
 
     def __call__(self, canvases: Pixels) -> Floats:
-        batches = np.array_split(canvases, -(-len(canvases) // self._batch))
+        count = len(canvases)
+        calls = -(-count // self._batch)
+        if self._fixed:
+            canvases = np.resize(canvases, (calls * self._batch, *canvases.shape[1:]))
         with self._turn:
-            return np.concatenate([self._request.infer(batch)[0] for batch in batches])
+            parts = [self._request.infer(batch)[0] for batch in np.array_split(canvases, calls)]
+        return np.concatenate(parts)[:count]
 
 
-def compile_model(path: Path, settings: Settings) -> ov.InferRequest:
+def _fixed_batch(encoder: Encoder, settings: Settings) -> int | None:
+    """With fixed shapes OpenVINO fuses the quantisation of tokens, and transposes for nothing.
+
+    Several threads with VNNI gain more from taking all of a query's views at once.
+    """
+    if _form(encoder, settings) != "int8-tokens":
+        return None
+    if settings.cpus == 1:
+        return 2
+    return None if instructions().vnni else 1
+
+
+def compile_model(path: Path, settings: Settings, batch: int | None = None) -> ov.InferRequest:
     config: dict[str, object] = {
         "PERFORMANCE_HINT": "LATENCY",
         "ENABLE_CPU_PINNING": False,
@@ -46,24 +61,32 @@ def compile_model(path: Path, settings: Settings) -> ov.InferRequest:
     if settings.precision == "full" or not instructions().bf16:  # Arm would overflow in fp16.
         config["INFERENCE_PRECISION_HINT"] = "f32"
     try:
-        return ov.Core().compile_model(path, "CPU", config).create_infer_request()
+        core = ov.Core()
+        model = core.read_model(path)
+        if batch:
+            model.reshape([batch, *list(model.input().partial_shape)[1:]])
+        return core.compile_model(model, "CPU", config).create_infer_request()
     except RuntimeError as error:
         raise DamagedError(
             f"The converted model in {path.parent} is damaged. Delete it."
         ) from error
 
 
-def converted(encoder: Encoder, settings: Settings) -> Path:
+def _form(encoder: Encoder, settings: Settings) -> Form:
     form = encoder.record.network.lowest_form if settings.precision == "auto" else "float"
-    if not instructions().vnni:
-        form = _WITHOUT_VNNI.get(form, form)
+    return "float" if form == "int8" and not instructions().vnni else form
+
+
+def converted(encoder: Encoder, settings: Settings) -> Path:
+    form = _form(encoder, settings)
+    variant = "" if form == "float" or instructions().vnni else "-avx2"
 
     def make(path: Path) -> None:
         from lookalike.encoders.runtimes.convert import convert
 
         convert(encoder, form, path)
 
-    return cached_model(f"{encoder.record.features_key}-{form}", settings, make)
+    return cached_model(f"{encoder.record.features_key}-{form}{variant}", settings, make)
 
 
 def cached_model(name: str, settings: Settings, make: Callable[[Path], None]) -> Path:

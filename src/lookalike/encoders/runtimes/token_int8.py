@@ -1,7 +1,7 @@
-"""A transformer's linear layers in int8, for CPUs on which OpenVINO would run them in fp32.
+"""A transformer's linear layers in int8, with one scale for each token.
 
-OpenVINO quantises activations as they arise only where the CPU has VNNI. Here the graph does it
-itself, with one scale for each token, which keeps the accuracy that calibrated ranges lose.
+The graph quantises the activations itself, which keeps the accuracy that calibrated ranges lose.
+OpenVINO's own way of doing so is slower, and without VNNI falls back to fp32.
 """
 
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ from openvino import opset13 as ops
 from lookalike.arrays import Floats, Pixels
 
 # Without VNNI two products are summed in 16 bits, which eight-bit weights could overflow.
-_LARGEST_WEIGHT = 63
+_LARGEST_WEIGHT = {True: 127, False: 63}
 # GELU gives nothing below this. Most of its outputs are about 0, so 0 must be one of the levels.
 _GELU_FLOOR, _GELU_ZERO = 0.17, 16
 
@@ -26,22 +26,17 @@ class _Moments(NamedTuple):
     deviation: Floats
 
 
-def quantise_by_token(model: ov.Model, canvases: Iterable[Pixels]) -> ov.Model:
-    """Return a model that takes one canvas at a time.
-
-    `canvases` show how the channels of each layer's input differ in mean and spread.
-    """
+def quantise_by_token(model: ov.Model, canvases: Iterable[Pixels], vnni: bool) -> ov.Model:
+    """`canvases` show how the channels of each layer's input differ in mean and spread."""
     layers: dict[ov.Output, list[ov.Node]] = {}
     for node in filter(_is_linear_over_tokens, model.get_ordered_ops()):
         layers.setdefault(node.input_value(0), []).append(node)
     moments = _measure(model, list(layers), canvases)
     for products, each in zip(layers.values(), moments, strict=True):
-        _replace(products, each)
+        _replace(products, each, vnni)
     for node in model.get_ops():
         if node.get_type_name() == "Gelu":  # Within 0.001 of the tanh form, in a third of its time.
             node.output(0).replace(ops.gelu(node.input_value(0), "erf").output(0))
-    # Only with a fixed shape are the transpositions around each convolution free.
-    model.reshape([1, *list(model.input().partial_shape)[1:]])
     return model
 
 
@@ -66,7 +61,7 @@ def _measure(
     ]
 
 
-def _replace(products: list[ov.Node], moments: _Moments) -> None:
+def _replace(products: list[ov.Node], moments: _Moments, vnni: bool) -> None:
     """The products share their input, as queries, keys and values do."""
     tokens = products[0].input_value(0)
     matrices = [product.input_value(1).get_node().data for product in products]
@@ -87,20 +82,26 @@ def _replace(products: list[ov.Node], moments: _Moments) -> None:
     levels = ops.fake_quantize(ops.divide(tokens, peak), *ranges, 256)
 
     for product, matrix in zip(products, matrices, strict=True):
-        scale = np.abs(matrix * spread).max(axis=1, keepdims=True) / _LARGEST_WEIGHT + 1e-30
+        scale = np.abs(matrix * spread).max(axis=1, keepdims=True) / _LARGEST_WEIGHT[vnni] + 1e-30
         weights = np.round(matrix * spread / scale)
         # The bias makes up for what centring takes away, and for the mean error of rounding.
         bias = matrix @ moments.mean - weights * scale @ ((moments.mean - centre) / spread)
-        result = _pointwise(levels, weights.astype(np.int8), scale / steps, zero)
+        multiply = _matrix_product if vnni else _pointwise
+        offset = -zero * weights.sum(axis=1) * scale[:, 0] / steps
+        result = multiply(levels, weights.astype(np.int8), scale / steps, offset)
         product.output(0).replace(ops.add(ops.multiply(result, peak), bias).output(0))
 
 
-def _pointwise(levels: ov.Node, weights: np.ndarray, scale: Floats, zero: int) -> ov.Node:
-    """A product as a 1 x 1 convolution, whose int8 kernel for AVX2 is twice as fast."""
-    offset = -zero * weights.sum(axis=1, keepdims=True, dtype=np.float32) * scale
+def _matrix_product(levels: ov.Node, weights: np.ndarray, scale: Floats, offset: Floats) -> ov.Node:
+    matrix = ops.multiply(ops.convert(ops.constant(weights), "f32"), scale)
+    return ops.add(ops.matmul(levels, matrix, False, True), offset)
+
+
+def _pointwise(levels: ov.Node, weights: np.ndarray, scale: Floats, offset: Floats) -> ov.Node:
+    """The product as a 1 x 1 convolution, whose int8 kernel for AVX2 is twice as fast."""
     kernel = ops.convert(ops.constant(weights[..., None, None]), "f32")
     maps = ops.transpose(ops.unsqueeze(levels, 0), [0, 3, 1, 2])
     maps = ops.convolution(
         maps, ops.multiply(kernel, scale[..., None, None]), [1, 1], [0, 0], [0, 0], [1, 1]
     )
-    return ops.squeeze(ops.transpose(ops.add(maps, offset[None, ..., None]), [0, 2, 3, 1]), 0)
+    return ops.squeeze(ops.transpose(ops.add(maps, offset[None, :, None, None]), [0, 2, 3, 1]), 0)

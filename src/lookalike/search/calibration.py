@@ -1,0 +1,56 @@
+"""What a direct score means: how many unrelated images in 10,000 score as high against the query.
+
+Scores have another scale for each encoder, collection and query. So each query is also scored
+against a fair sample of the collection, nearly all of which is unrelated to it. The very best of
+those scores may be true matches, and are too few to count by. An exponential tail replaces them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.arrays import Floats
+
+SAMPLE = 4096
+LEAST_SAMPLE = 20
+PER = 10_000
+# The tail starts at the best hundredth of the sample, or after this many possible true matches.
+_TRUE_MATCHES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """One query's direct scores against the sample.
+
+    Attributes:
+        scores: ascending, up to the start of the tail.
+        counts: how many in 10,000 reach each of those.
+        decay: the step in score by which the tail falls by a factor of e.
+    """
+
+    scores: Floats
+    counts: Floats
+    decay: float
+
+    @classmethod
+    def of(cls, sample: Floats) -> "Background | None":
+        """None if the sample is too small to tell."""
+        size = len(sample)
+        if size < LEAST_SAMPLE:
+            return None
+        tail = min(max(0.01, _TRUE_MATCHES / size), 1 / 6)
+        shoulder = min(10 * tail, 0.5)
+        shares = np.array([1, 0.9, 0.7, shoulder, (shoulder * tail) ** 0.5, tail])
+        scores = np.sort(sample)[((1 - shares) * (size - 1)).round().astype(int)]
+        decay = float(scores[-1] - scores[-3]) / np.log(shoulder / tail)
+        return cls(scores, PER * shares, max(decay, 1e-3))
+
+    def false_matches(self, score: float) -> float:
+        beyond = max(0, score - float(self.scores[-1]))
+        count = np.interp(score, self.scores, self.counts) * np.exp(-beyond / self.decay)
+        return float(f"{count:.3g}")
+
+    def least_score(self, false_matches: float) -> float:
+        """The inverse of `false_matches`."""
+        within = np.interp(false_matches, self.counts[::-1], self.scores[::-1])
+        return float(within + self.decay * max(0, np.log(self.counts[-1] / false_matches)))
