@@ -68,11 +68,12 @@ def launch(assignment: Assignment, follow: Callable[..., None]) -> None:
     error that is sure to recur, such as divergence, so the restarts are counted here.
     """
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
+    elastic = assignment.placement.workers > 1 and len(cores_by_node()) > 1
     reports = Queue(actor_options={"num_cpus": 0, "scheduling_strategy": _on_this_node()})
     try:
         for _ in range(1 + _RESTARTS):
             try:
-                return _fit(_trainer(assignment, reports), reports, follow)
+                return _fit(_trainer(assignment, reports, elastic), reports, follow)
             except TrainingFailedError as error:
                 failures = error.worker_failures if isinstance(error, WorkerGroupError) else {}
                 if cause := next(filter(None, map(own_error, failures.values())), None):
@@ -90,9 +91,8 @@ def _on_this_node() -> NodeAffinitySchedulingStrategy:
     return NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
 
 
-def _trainer(assignment: Assignment, reports: Queue) -> _Trainer:
+def _trainer(assignment: Assignment, reports: Queue, elastic: bool) -> _Trainer:
     placement = assignment.placement
-    elastic = placement.workers > 1 and len(cores_by_node()) > 1
     return _Trainer(
         carry_out,
         train_loop_config={"assignment": assignment},
