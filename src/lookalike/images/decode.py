@@ -138,7 +138,10 @@ def _first_picture(
 
 def _pixel_aspect(frame: Image.Image) -> float:
     """The height of a pixel of the upright image over its width. A fax's is about 2."""
-    across, down = map(float, frame.info.get("dpi") or frame.info.get("resolution") or (0, 0))
+    stated = frame.info.get("dpi") or frame.info.get("resolution")
+    if not isinstance(stated, tuple):  # A PNG's comments are listed under any name.
+        return 1
+    across, down = map(float, stated)
     if not (across >= _LEAST_DPI and down >= _LEAST_DPI):
         return 1
     if not 1.05 < max(across / down, down / across) < _MOST_UNEVEN:

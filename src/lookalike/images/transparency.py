@@ -5,6 +5,7 @@ import numpy as np
 from PIL import Image
 
 from lookalike.arrays import Integers, Mask, Pixels
+from lookalike.images.ink import Rect
 
 _NEAR_WHITE = 225
 _NEAR_BLACK = 70
@@ -23,7 +24,7 @@ def flatten(image: Image.Image) -> Pixels:
     if alpha.min() == 255:
         return np.ascontiguousarray(colour)
     white = cv2.inRange(rgba, (_NEAR_WHITE,) * 3 + (1,), (255,) * 4) > 0
-    if white.any():
+    if white.any() and not _is_sheet(white, alpha):
         alone = _white_islands(white, alpha)
         np.invert(colour, out=colour, where=alone[..., None])
         if (attached := white & ~alone).any():
@@ -31,6 +32,14 @@ def flatten(image: Image.Image) -> Pixels:
     paper, ink = Image.new("RGB", image.size, "white"), Image.fromarray(rgba)
     paper.paste(ink, mask=ink)
     return np.asarray(paper)
+
+
+def _is_sheet(white: np.ndarray, alpha: Mask) -> bool:
+    """A page's own paper: a rectangle that covers most of it, and has something printed on it."""
+    solid = alpha >= 128
+    around, area = Rect.around(solid.view(np.uint8)), np.count_nonzero(solid)
+    filled = area > max(0.99 * around.width * around.height, alpha.size / 2)
+    return bool(filled and area / 2 < np.count_nonzero(white & solid) < area)
 
 
 def _white_islands(white: np.ndarray, alpha: Mask) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageColor, ImageDraw
+from PIL import Image, ImageCms, ImageColor, ImageDraw, PngImagePlugin
 
 from lookalike.errors import UnreadableImageError
 from lookalike.images.decode import decode
@@ -122,6 +122,21 @@ def test_a_pdf_is_drawn(grey):
     pixels = decode(drawn_pdf(grey + b" g 100 50 100 100 re f"))
     assert pixels.shape == (1024, 2048, 3)
     assert cut_views(pixels)[0].view.box == pytest.approx((0.25, 0.25, 0.5, 0.75), abs=0.002)
+
+
+@pytest.mark.parametrize("sheet", [b"0 0 399.5 199.5", b"20 20 360 160"])
+def test_a_white_sheet_under_a_small_mark_stays_paper(sheet):
+    mark = b" 1 0 0 rg 20 50 30 20 re f"
+    assert (
+        difference(decode(drawn_pdf(b"1 g %s re f" % sheet + mark)), decode(drawn_pdf(mark))) < 0.1
+    )
+
+
+@pytest.mark.parametrize("name", ["dpi", "resolution"])
+def test_a_comment_is_no_resolution(name):
+    comments = PngImagePlugin.PngInfo()
+    comments.add_text(name, "1024x1024")
+    assert difference(decode(saved(MARK, pnginfo=comments)), MARK) == 0
 
 
 def test_a_pdf_gives_its_first_page_that_is_not_blank():
