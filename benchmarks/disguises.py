@@ -9,20 +9,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from lookalike.images.decode import decode
 
-_WORDS = [
-    "home",
-    "news",
-    "about",
-    "contact",
-    "shop",
-    "tickets",
-    "results",
-    "members",
-    "latest",
-    "season",
-    "match",
-    "report",
-]
+_WORDS = ["home", "news", "about", "contact", "shop", "tickets", "results", "members", "latest"]
 
 
 def disguised(data: bytes, disguise: str, dice: random.Random) -> bytes:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from benchmarks.common import BUILD, mean_ap, report, run_lookalike
 from benchmarks.disguises import DISGUISES, disguised
@@ -75,7 +76,8 @@ def disguised_sets(ids: Sequence[str], labelled: Iterable[QuerySet]) -> dict[str
 def embedded(peer: Peer, files: Sequence[bytes], batch: int) -> Floats:
     """Behind Lookalike's decoder, without which transparent logos would be black."""
     batches = (files[first : first + batch] for first in range(0, len(files), batch))
-    return np.concatenate([peer.embed_images(list(map(decode, some))) for some in batches])
+    images = ([Image.fromarray(decode(file)) for file in some] for some in batches)
+    return np.concatenate(list(map(peer.embed_images, images)))
 
 
 def recall_at_1(found: Iterable[str], questions: Sequence[Question]) -> float:

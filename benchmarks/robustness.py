@@ -1,4 +1,4 @@
-"""What the edges and the pairs add, on each half of the groups and on weathered copies."""
+"""What the edges and the styles add, on each half of the groups and on weathered copies."""
 
 import shutil
 import tempfile
@@ -13,9 +13,9 @@ from lookalike_workers.cluster import ray_instance
 from lookalike_workers.indexing.job import index
 
 VARIANTS = {
-    "SigLIP's blocks alone": {"blocks": (1, 0.7, 0), "partners": 0},
-    "with edges": {"partners": 0},
-    "with pairs too: the default": {},
+    "SigLIP's blocks alone": {"blocks": (1, 0.7, 0), "styles": False},
+    "with edges": {"styles": False},
+    "with styles too: the default": {},
 }
 
 

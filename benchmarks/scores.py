@@ -1,51 +1,40 @@
-"""What a direct score means: how many matches and non-matches on Brandmarks reach it.
-
-A collection of over 20,000 images is fitted without pairs, so both fits are measured.
-"""
-
-import shutil
-import tempfile
-from pathlib import Path
+"""Whether a hit's false matches in 10,000 are true, for two encoders on Brandmarks."""
 
 import numpy as np
 
-from benchmarks.common import indexed_brandmarks, query_sets, report, run_lookalike
+from benchmarks.common import indexed_brandmarks, query_sets, report
 from lookalike import open_collection
+from lookalike.limits import DEFAULT_FALSE_MATCHES
+from lookalike.search.scoring import direct_scores
 
-THRESHOLDS = 0.8, 0.7, 0.6, 0.5, 0.4, 0.3
+ENCODERS = "marks", "global-local"
+BOUNDS = 1, DEFAULT_FALSE_MATCHES, 30, 100, 1000
 
 
-def shares(home: Path) -> list[tuple[str, ...]]:
-    matches, others = [], []
-    with open_collection(home=home) as searcher:
+def shares(encoder: str) -> list[tuple[str, str, str]]:
+    """For each bound: its usual score, and the non-matches and matches that it lets through."""
+    labels, rows = query_sets()[0].labels, []
+    groups = np.array([label.group for label in labels])
+    with open_collection(home=indexed_brandmarks(encoder)) as searcher:
         version = searcher.version
-        for labelled in query_sets():
-            images = np.array([version.locate(label.id)[1] for label in labelled.labels])
-            groups = np.array([label.group for label in labelled.labels])
-            scores = version.gallery.take(images).best_pairs(version.gallery)
-            related = np.zeros(scores.shape, bool)
-            related[:, images] = groups[:, None] == groups
-            others.append(scores[~related])
-            related[np.arange(len(images)), images] = False
-            matches.append(scores[related])
-    unrelated = np.concatenate(others)
-    return [
-        (*(f"{(m >= t).mean():.0%}" for m in matches), f"{(unrelated >= t).mean() * 1e4:.1f}")
-        for t in THRESHOLDS
-    ]
-
-
-def main(scratch: Path) -> None:
-    home = shutil.copytree(indexed_brandmarks("marks"), scratch / "home")
-    with_pairs = shares(home)
-    run_lookalike(home, "index", "--set=partners=0")
-    rows = zip(THRESHOLDS, with_pairs, shares(home), strict=True)
-    report(
-        ("direct score", "`redrawn` matches", "`motifs` matches", "non-matches in 10,000"),
-        *((f"{t} or more", *map(" / ".join, zip(*both, strict=True))) for t, *both in rows),
-    )
+        images = np.array([version.locate(label.id)[1] for label in labels])
+        queries = version.gallery.take(images)
+        scores, backgrounds = direct_scores(queries, version.gallery), version.backgrounds(queries)
+    related = np.zeros(scores.shape, bool)
+    related[:, images] = groups[:, None] == groups
+    matching = related.copy()
+    matching[np.arange(len(images)), images] = False
+    for bound in BOUNDS:
+        floors = np.array([background.least_score(bound) for background in backgrounds])
+        passed = scores >= floors[:, None]
+        false, true = 1e4 * passed[~related].mean(), passed[matching].mean()
+        rows.append((f"{np.median(floors):.2f}", f"{false:.1f}", f"{true:.0%}"))
+    return rows
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        main(Path(folder))
+    columns = zip(BOUNDS, *map(shares, ENCODERS), strict=True)
+    report(
+        ("false matches", "direct score", "non-matches in 10,000", "`redrawn` matches"),
+        *((bound, *map(" / ".join, zip(*both, strict=True))) for bound, *both in columns),
+    )

@@ -35,6 +35,8 @@ def tiny():
         "network": Timm(weights=RESNET, backbone="resnet18.a1_in1k"),
         "preparation": MARKS.preparation.model_copy(update={"side": 64}),
         "whitening": Whitening(dimension=32, power=0.3),
+        # It hardly tells words apart, so they would all seem common.
+        "scoring": MARKS.scoring.model_copy(update={"part_weight": 0.95, "rarity": 0}),
     }
     return Encoder(MARKS.model_copy(update=changes))
 

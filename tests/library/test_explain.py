@@ -20,7 +20,7 @@ def panels(picture):
 
 
 def test_marks_shows_the_image_and_each_view():
-    assert panels(explain(np.asarray(named("nike")), find_encoder("marks"))) == 4
+    assert panels(explain(np.asarray(named("nike")), find_encoder("marks"))) == 6
 
 
 def test_the_global_mask_lies_on_the_mark():

@@ -61,7 +61,7 @@ def test_search_with_an_examiners_options(described, register, tmp_path):
     options = "--crop=0,0,200,200", "--where=status=live", "--min-score=0.5", "--fold", "--report"
     done = run(described, "search", register / "named/apple.png", *options, tmp_path / "r.csv")
     header, hit, copy = done.stdout.splitlines()[:3]
-    assert header.split()[5:8] == ["id", "serial", "owner"]
+    assert header.split()[8:11] == ["id", "serial", "owner"]
     assert "plain/apple.png" in hit
     assert "twin.png" in copy
     assert "3 records could not be searched" in done.stderr

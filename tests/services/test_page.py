@@ -126,8 +126,8 @@ def test_filters_and_the_empty_and_error_states(page):
     page.fill("#words", "a cat")
     page.keyboard.press("Enter")
     expect(page.locator("#error")).to_contain_text("reads no words")
-    page.set_input_files("#file", {"name": "a.png", "mimeType": "image/png", "buffer": b"%PDF-1.4"})
-    expect(page.locator("#error")).to_contain_text("The file is PDF")
+    page.set_input_files("#file", {"name": "a.png", "mimeType": "image/png", "buffer": b"%!PS-3.0"})
+    expect(page.locator("#error")).to_contain_text("The file is PostScript")
 
 
 def test_the_keyboard_alone_crops_ticks_and_downloads_on_a_narrow_screen(page, examiner, tmp_path):

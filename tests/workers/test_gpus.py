@@ -77,4 +77,4 @@ def test_a_cluster_of_mixed_nodes_works_on_the_usable_gpus(
     with opened(settings) as built:
         stored = built.item("red/nike.png").embedding.vectors
         on_the_cpu = built.embed((register / "red/nike.png").read_bytes() + b"\0").vectors
-    assert np.vdot(stored, on_the_cpu) > 0.995
+    assert np.vdot(stored[0], on_the_cpu[0]) > 0.995

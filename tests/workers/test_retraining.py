@@ -73,7 +73,7 @@ def test_on_the_default_the_trained_network_is_joined_to_it(
         }
         stored = searcher.item("apple.png").embedding.vectors
         fresh = searcher.embed((register / "plain/apple.png").read_bytes() + b"\0").vectors
-        assert np.vdot(stored, fresh) > 0.99
+        assert np.vdot(stored[0], fresh[0]) > 0.99
 
 
 def test_a_data_sets_own_queries_are_never_trained_on(tmp_path):

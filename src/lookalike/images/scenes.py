@@ -13,6 +13,7 @@ from lookalike.records import Box, View, ViewKind
 
 _WORKING_SIDE = 512
 _LEAST_SIDE = 20
+_WHITE = np.full(3, 255, np.uint8)
 _MOST_BLOBS, _BLOBS_ON_A_PAGE, _BLOBS_BESIDE_TILES = 4, 10, 2
 # Edges this close belong to one word, to one figure, and to one mark or paragraph.
 _WORD, _FIGURE, _BLOCK = 3, 5, 15
@@ -42,11 +43,14 @@ def _is_drawn(pixels: Pixels, slopes: Mask) -> bool:
 
 
 def _is_on_paper(pixels: Pixels, drawn: bool) -> bool:
-    """A drawing that is cropped tightly may cover much of the edge, but not in a pattern."""
+    """A drawing that is cropped tightly may cover much of the edge, but not in a pattern.
+
+    A small or compressed one is not smooth, and is known by its pure white.
+    """
     edge = np.concatenate([pixels[0], pixels[:, -1], pixels[-1, ::-1], pixels[::-1, 0]])[None]
     paper = distance(edge, paper_colour(pixels))[0] < CONTRAST // 3
-    crossings = np.count_nonzero(np.diff(paper))
-    return bool(crossings < 50 and paper.mean() > (0.4 if drawn else 0.85))
+    plain = np.count_nonzero(np.diff(paper)) < 50 and paper.mean() > 1 / 3
+    return bool(plain and (drawn or np.mean(distance(pixels, _WHITE) < 16) > 0.25))
 
 
 def _is_page(slopes: Mask) -> bool:

@@ -26,7 +26,7 @@ def restrictions(finding: Finding) -> list[str]:
     if result.scope.min_score is not None:
         said.append(f"score at least {result.scope.min_score:.3g}")
     if (most := result.scope.max_false_matches) is not None:
-        said.append(f"at most {most:g} false matches in 10,000")
+        said.append(f"at most {most:g} false matches in 10,000, or a copy")
     return said
 
 

@@ -16,6 +16,8 @@ LEAST_SAMPLE = 20
 PER = 10_000
 # The tail starts at the best hundredth of the sample, or after this many possible true matches.
 _TRUE_MATCHES = 8
+# A tail that decays by more than this many interquartile ranges is a family of true matches.
+_SLOWEST = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,8 +42,10 @@ class Background:
             return None
         tail = min(max(0.01, _TRUE_MATCHES / size), 1 / 6)
         shoulder = min(10 * tail, 0.5)
-        shares = np.array([1, 0.9, 0.7, shoulder, (shoulder * tail) ** 0.5, tail])
-        scores = np.sort(sample)[((1 - shares) * (size - 1)).round().astype(int)]
+        shares = np.array([1, *np.geomspace(0.9, shoulder, 6), (shoulder * tail) ** 0.5, tail])
+        scores, (low, high) = np.quantile(sample, 1 - shares), np.quantile(sample, [0.25, 0.75])
+        widest = _SLOWEST * (high - low) * np.log(shares[-2] / tail)
+        scores[-2:] = scores[-3] + np.minimum(np.diff(scores[-3:]), widest).cumsum()
         decay = float(scores[-1] - scores[-3]) / np.log(shoulder / tail)
         return cls(scores, PER * shares, max(decay, 1e-3))
 

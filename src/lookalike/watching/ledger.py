@@ -13,6 +13,7 @@ from lookalike.collections.collection import Collection, check_name
 from lookalike.collections.view_table import VIEW, to_table, to_views
 from lookalike.errors import NotFoundError
 from lookalike.files import storing
+from lookalike.limits import FALLBACK_WATCH_SCORE
 from lookalike.records import Embedding, View
 
 _SCHEMA = """
@@ -31,6 +32,13 @@ _ADDED_COLUMNS = (
     ("marks", "false_matches", "REAL DEFAULT 0"),
     ("matches", "false_matches", "REAL"),
 )
+# A match from a collection that was too small to count in, or from 0.1.0, goes by its score.
+_OPEN_MATCHES = """
+SELECT image, score, false_matches, views FROM matches WHERE open AND mark = ?
+AND (score >= ? OR false_matches <= ? OR false_matches IS NULL AND score >= ?)
+AND (-score, image) > (?, ?) ORDER BY score DESC, image LIMIT ?
+"""
+_FIRST_PAGE = 16
 _WAIT_SECONDS = 600
 _VECTOR, HASH = np.dtype("<f4"), np.dtype("<u8")
 
@@ -138,13 +146,16 @@ class Ledger:
         self._run("UPDATE matches SET open = 0 WHERE image = ? AND mark = ?", match[:2])
 
     def open_matches(self, mark: bytes, reach: Reach) -> Iterator[Match]:
-        """Best first."""
-        columns, within = "image, score, false_matches, views", "score >= ? OR false_matches <= ?"
-        query = f"SELECT {columns} FROM matches WHERE open AND mark = ? AND ({within})"
-        rows = self._run(f"{query} ORDER BY score DESC, image", (mark, *reach)).fetchall()
-        return (
-            Match(image, mark, score, most, _views(table)) for image, score, most, table in rows
-        )
+        """Best first, in growing pages, since a run may take only the first few of each mark."""
+        last, size = (-math.inf, b""), _FIRST_PAGE
+        uncounted = FALLBACK_WATCH_SCORE if reach.false_matches > 0 else math.inf
+        while True:
+            rows = self._run(_OPEN_MATCHES, (mark, *reach, uncounted, *last, size)).fetchall()
+            for image, score, most, table in rows:
+                yield Match(image, mark, score, most, _views(table))
+            if len(rows) < size:
+                return
+            last, size = (-rows[-1][1], rows[-1][0]), 2 * size
 
     def is_reported(self, key: str) -> bool:
         return bool(self._run("SELECT 1 FROM reported WHERE key = ?", [key]).fetchall())

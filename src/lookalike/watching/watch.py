@@ -37,8 +37,10 @@ class Watch:
     def reach(self) -> Reach:
         """A copy is reported even if the collection is full of them."""
         scope = self.criteria.scope
+        # Without whitening, unrelated images may score as high as a copy does with it.
+        copy = COPY if self.version.encoder.record.whitening else 1
         return Reach(
-            COPY if scope.min_score is None else scope.min_score, scope.max_false_matches or -1
+            copy if scope.min_score is None else scope.min_score, scope.max_false_matches or -1
         )
 
     def run(self, files: Iterable[tuple[str, ImageFile]], from_now: bool) -> Screening:
@@ -51,9 +53,9 @@ class Watch:
             changed = (digests[image] for image in live[~np.isin(now.states, before.states)])
             ledger.reopen(changed if now.filters == before.filters else None)
 
-            current = {
-                d: marks[d] for d in marks if d in known and known[d].reach.covers(self.reach)
-            }
+            # What `from_now` once passed over does not come back with a change of scale.
+            needed = Reach(1, -1) if from_now and self.reach.false_matches > 0 else self.reach
+            current = {d: marks[d] for d in marks if d in known and known[d].reach.covers(needed)}
             behind = {d: marks[d] for d in marks if d not in current}
             arrived = live[~np.isin(now.images, before.images)]
             ledger.add(self._matches(current, arrived, digests))

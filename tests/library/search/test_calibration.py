@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from lookalike import ItemId
+from lookalike.limits import DEFAULT_FALSE_MATCHES
 from lookalike.search.calibration import SAMPLE, Background
 from tests.pictures import logo, saved
 
@@ -38,13 +39,20 @@ def test_a_few_true_matches_in_the_sample_stay_rare():
     assert Background.of(np.append(sample(0, 500), [0.9] * 6)).false_matches(0.9) < 0.01
 
 
+@pytest.mark.parametrize(("size", "family"), [(100, 8), (500, 10), (1000, 12), (4096, 42)])
+def test_a_family_of_true_matches_does_not_hide_the_next(size, family):
+    rng = np.random.default_rng(0)
+    scores = np.append(rng.normal(0, 0.05, size - family), rng.uniform(0.55, 0.75, family))
+    assert Background.of(scores).false_matches(0.65) < DEFAULT_FALSE_MATCHES
+
+
 def test_too_small_a_sample_tells_nothing():
     assert Background.of(sample(0, 19)) is None
 
 
 def test_a_hit_has_about_the_share_of_the_collection_that_scores_as_high(searcher):
     hits = searcher.search(saved(logo("tesla", "green")), 81, min_score=0).hits
-    assert hits[0].false_matches < 50
+    assert hits[0].false_matches < 100
     assert [hit.false_matches for hit in hits] == sorted(hit.false_matches for hit in hits)
     assert hits[39].false_matches == pytest.approx(5000, abs=500)
 

@@ -88,6 +88,13 @@ def test_a_watch_takes_one_valid_bound(searcher, bounds, cause):
         searcher.watch("w", MARKS, min_score=bounds[0], max_false_matches=bounds[1])
 
 
+def test_from_now_holds_when_a_watch_goes_over_to_false_matches(filled, register):
+    loose = {"min_score": None, "max_false_matches": 3000}
+    assert alerts(filled, from_now=True) == alerts(filled, from_now=True, **loose) == []
+    index([register / "plain/github.png"], filled)
+    assert alerts(filled, **loose) == ["github.png"]
+
+
 def test_too_many_alerts_come_in_instalments_with_each_marks_best_first(filled, monkeypatch):
     marks = MARKS | {"other": saved(logo("nike", "#222"))}
     expected = alerts(filled, marks, acknowledge=False, min_score=0.4)

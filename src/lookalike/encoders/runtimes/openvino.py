@@ -17,7 +17,7 @@ from lookalike.settings import Settings
 
 # Raise this when a network's code or its conversion changes.
 _CONVERSION = 2
-# About 8 canvases of 144 pixels: more no longer fit the processor's cache.
+# About 5 canvases of 176 pixels: more no longer fit the processor's cache.
 _PIXELS_PER_CALL = 170_000
 
 
