@@ -1,7 +1,4 @@
 import copy
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -19,29 +16,12 @@ from lookalike.training.recipe import find_recipe
 from lookalike.training.small_maps import use_matrix_products
 from lookalike.training.trainer import synchronise_batch_norm
 from tests.pictures import BRANDS, logo
-from tests.ranks import LOSSES, trace, trainer
+from tests.ranks import LOSSES, assert_ranks_compute_what_one_does, trainer
 
 
 @pytest.mark.parametrize("size", [2, 3])
-def test_several_ranks_compute_what_one_does(tmp_path, pytestconfig, size):
-    env = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    command = [sys.executable, "-m", "tests.ranks", str(tmp_path)]
-    ranks = [
-        subprocess.Popen([*command, str(rank), str(size)], cwd=pytestconfig.rootpath, env=env)
-        for rank in range(size)
-    ]
-    assert [rank.wait() for rank in ranks] == [0] * size
-    for loss in LOSSES:
-        one, many = trace(loss), [torch.load(tmp_path / f"{r}.pt")[loss] for r in range(size)]
-        assert {len(each["bank"]) for each in many} == {23 // size, 23 // size + 1}
-        close = {"rtol": 1e-3, "atol": 1e-4}
-        torch.testing.assert_close(torch.cat([each["bank"] for each in many]), one["bank"], **close)
-        for each in many:
-            torch.testing.assert_close(each["losses"], one["losses"], **close)
-            errors = (each["gradients"] - one["gradients"]).norm(dim=1) / one["gradients"].norm(
-                dim=1
-            )
-            assert errors.max() < 1e-3
+def test_several_ranks_compute_what_one_does(tmp_path, size):
+    assert_ranks_compute_what_one_does(tmp_path, size, "cpu")
 
 
 @pytest.mark.parametrize("optimiser", ["sgd", "adamw"])
