@@ -1,7 +1,5 @@
 """PyTorch's answers are swapped here, since they are all that a card changes."""
 
-import logging
-
 import numpy as np
 import pytest
 import torch
@@ -37,7 +35,6 @@ def test_cards_that_compute_are_used(card):
 
 @pytest.mark.parametrize("usable", [(), ("cuda:0",)])
 def test_a_card_without_kernels_gives_way_to_openvino(card, usable, tiny, settings, caplog):
-    logging.getLogger("lookalike").propagate = True  # A command in this process turns it off.
     open_runtime(tiny, settings.model_copy(update={"runtime": "openvino"}))  # It converts.
     card(*usable)
     caplog.clear()

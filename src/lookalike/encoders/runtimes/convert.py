@@ -82,7 +82,7 @@ def _save(model: ov.Model, path: Path) -> None:
 def _quantise_weights(model: ov.Model) -> ov.Model:
     import nncf
 
-    nncf.set_log_level(logging.ERROR)
+    logging.getLogger("nncf").setLevel(logging.ERROR)
     return nncf.compress_weights(model, mode=nncf.CompressWeightsMode.INT8_SYM)
 
 
@@ -108,7 +108,7 @@ def _quantise_backbone(model: ov.Model, canvases: list[Pixels]) -> ov.Model:
     import nncf
     from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
-    nncf.set_log_level(logging.ERROR)
+    logging.getLogger("nncf").setLevel(logging.ERROR)
     backbone = _backbone(model)
     # The rest compares and counts, and is little of the work.
     rest = [
