@@ -78,7 +78,7 @@ class PeakMemory(threading.Thread):
 
     gigabytes = 0.0
 
-    def __enter__(self) -> "PeakMemory":
+    def __enter__(self) -> PeakMemory:
         self.ended = threading.Event()
         self.start()
         return self

@@ -1,5 +1,5 @@
 # docker build -f deploy/Dockerfile -t lookalike:0.1.0 .
-FROM python:3.12-slim AS build
+FROM python:3.14-slim AS build
 COPY pyproject.toml README.md LICENSE /source/
 COPY src /source/src
 COPY workers /source/workers
@@ -8,7 +8,7 @@ COPY services /source/services
 RUN python -m venv /opt/lookalike \
     && /opt/lookalike/bin/pip install --no-cache-dir /source "ray[default]"
 
-FROM python:3.12-slim
+FROM python:3.14-slim
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends wget \
     && rm -rf /var/lib/apt/lists/* \

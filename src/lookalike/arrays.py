@@ -1,16 +1,16 @@
 """Names for the array types that pass between modules."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 # (height, width, 3) RGB, or a batch of them.
-Pixels: TypeAlias = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 # (height, width): 1 where there is ink.
-Mask: TypeAlias = NDArray[np.uint8]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Integers: TypeAlias = NDArray[np.integer[Any]]
+type Mask = NDArray[np.uint8]
+type Floats = NDArray[np.floating[Any]]
+type Integers = NDArray[np.integer[Any]]
 
 
 def unit(vectors: Floats) -> Floats:

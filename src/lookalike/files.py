@@ -1,4 +1,4 @@
-"""Writing files so that a reader, or a crash, never sees half of one."""
+"""Keeping stored files whole, through crashes, concurrent readers and failing disks."""
 
 import os
 import shutil
@@ -22,6 +22,17 @@ despite_sharing = tenacity.retry(
     stop=tenacity.stop_after_delay(1),
     reraise=True,
 )
+
+
+def exists(path: Path) -> bool:
+    """`Path.exists` takes a failing disk for a missing file, whose data would then be discarded."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    except OSError as error:
+        raise UnavailableError(f"Cannot read {path} ({error.strerror}).") from error
+    return True
 
 
 @contextmanager

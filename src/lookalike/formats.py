@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -11,7 +10,6 @@ from lookalike.files import despite_sharing, replacing
 from lookalike.settings import describe
 
 FORMAT = 1
-_R = TypeVar("_R", bound=BaseModel)
 
 
 def write_record(record: BaseModel, path: Path) -> None:
@@ -21,7 +19,7 @@ def write_record(record: BaseModel, path: Path) -> None:
         )
 
 
-def read_record(kind: type[_R], path: Path) -> _R:
+def read_record[R: BaseModel](kind: type[R], path: Path) -> R:
     try:
         fields = json.loads(despite_sharing(path.read_bytes)())
         if (number := int(fields.pop("format"))) > FORMAT:

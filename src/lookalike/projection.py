@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 from safetensors.numpy import load_file, save_file
@@ -13,7 +12,7 @@ from lookalike.encoders.record import Whitening
 from lookalike.styles import Styles
 from lookalike.whitening import whitening_basis
 
-Arrays: TypeAlias = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 # What words and photographs keep of SigLIP's three blocks. The last two mostly tell their layout.
 _UNLESS_DRAWING = 1, 0.3, 0
@@ -38,7 +37,7 @@ class Projection:
         whitening: Whitening | None,
         words: bool = False,
         parts: Integers | None = None,
-    ) -> "Projection":
+    ) -> Projection:
         """`words` also fits what `direction` needs, and the rows `parts` what `sharers` does."""
         if whitening is None:
             return cls({})
@@ -57,7 +56,7 @@ class Projection:
         return cls(arrays)
 
     @classmethod
-    def load(cls, path: Path) -> "Projection":
+    def load(cls, path: Path) -> Projection:
         return cls(load_file(path))
 
     def save(self, path: Path) -> None:
@@ -92,7 +91,7 @@ def balance_of(features: Floats, whitening: Whitening, styles: Styles | None) ->
     """How `balanced` centres and weighs each block."""
     count, width = len(whitening.blocks), features.shape[1]
     # One view more than there are, so that the only image of a collection is not centred away.
-    balance = {
+    balance: Arrays = {
         "centre": features.sum(axis=0, dtype=np.float32) / (len(features) + 1),
         "cuts": np.array(whitening.cuts or np.arange(1, count) * (width // count), np.int64),
         "weights": np.array(whitening.blocks, np.float32),

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple, TypeAlias, TypeVar, cast
+from typing import NamedTuple, cast
 
 from lookalike.arrays import Floats
 from lookalike.errors import InvalidInputError
-
-_T = TypeVar("_T")
 
 
 class ViewKind(StrEnum):
@@ -55,7 +53,7 @@ class Embedding:
     vectors: Floats
 
 
-ImageFile: TypeAlias = str | os.PathLike[str] | bytes
+type ImageFile = str | os.PathLike[str] | bytes
 
 
 @dataclass(frozen=True)
@@ -97,14 +95,14 @@ class Part:
             )
 
 
-Query: TypeAlias = ImageFile | ItemId | Embedding | Text | Crop | Part
+type Query = ImageFile | ItemId | Embedding | Text | Crop | Part
 # One filter, or several that must all hold.
-Where: TypeAlias = str | Iterable[str]
+type Where = str | Iterable[str]
 
 
-def several(given: Iterable[_T]) -> Iterable[_T]:
+def several[T](given: Iterable[T]) -> Iterable[T]:
     """A lone text, file or path stands for a list of it, and never for its characters."""
-    return [cast(_T, given)] if isinstance(given, str | bytes | os.PathLike) else given
+    return [cast(T, given)] if isinstance(given, str | bytes | os.PathLike) else given
 
 
 @dataclass(frozen=True)
@@ -199,7 +197,7 @@ class Finding:
     note: str = ""
 
     @classmethod
-    def failure(cls, name: str, reason: object, version: str, scope: Scope) -> "Finding":
+    def failure(cls, name: str, reason: object, version: str, scope: Scope) -> Finding:
         return cls(name, None, SearchResult(version, (), (), scope), f"Not searched: {reason}")
 
 

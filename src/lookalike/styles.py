@@ -33,7 +33,7 @@ class Styles:
     gains: Floats
 
     @classmethod
-    def load(cls) -> "Styles":
+    def load(cls) -> Styles:
         return cls(**{name: array.astype(np.float32) for name, array in load_file(FILE).items()})
 
     def save(self) -> None:

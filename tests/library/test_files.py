@@ -1,8 +1,12 @@
+import errno
+import os
 from pathlib import Path
 
 import pytest
 
+from lookalike.collections.collection import Collection
 from lookalike.encoders.catalogue import MARKS
+from lookalike.errors import UnavailableError
 from lookalike.formats import read_record, write_record
 
 
@@ -20,3 +24,18 @@ def test_a_record_outlasts_the_refusals_of_windows(tmp_path, monkeypatch, method
     write_record(MARKS, tmp_path / "record.json")
     assert read_record(type(MARKS), tmp_path / "record.json") == MARKS
     assert not refusals
+
+
+def test_a_failing_disk_is_not_taken_for_an_empty_collection(filled, monkeypatch):
+    collection, real = Collection(filled), os.stat
+
+    def failing(path, **options):
+        if str(path).endswith("collection.json"):
+            raise OSError(errno.EIO, "Input/output error")
+        return real(path, **options)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "stat", failing)
+        with pytest.raises(UnavailableError, match="Input/output error"), collection.drafting():
+            pass
+    assert collection.info().items == 81

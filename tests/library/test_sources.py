@@ -24,7 +24,9 @@ def contents(source):
         return {file.id: reader.read(file.location) for file in reversed(files)}
 
 
-@pytest.mark.parametrize("name", ["a.zip", "a.tar", "a.tar.gz", "a.tar.bz2", "a.tar.xz"])
+@pytest.mark.parametrize(
+    "name", ["a.zip", "a.tar", "a.tar.gz", "a.tar.bz2", "a.tar.xz", "a.tar.zst"]
+)
 def test_an_archive_is_read_in_place(tmp_path, name):
     assert contents(pack(tmp_path / name, FILES)) == IMAGES
     assert os.listdir(tmp_path) == [name]
@@ -49,7 +51,8 @@ def test_a_members_name_stays_inside(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "kept"), [("a.zip", 200), ("a.tar", 1024), ("a.tar", 3000), ("a.tar.gz", 120)]
+    ("name", "kept"),
+    [("a.zip", 200), ("a.tar", 1024), ("a.tar", 3000), ("a.tar.gz", 120), ("a.tar.zst", 120)],
 )
 def test_an_archive_that_is_cut_short_is_refused(tmp_path, name, kept):
     os.truncate(pack(tmp_path / name, FILES), kept)

@@ -1,10 +1,9 @@
 """How a job tells its caller how far it is."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 # Called with the name of a stage, the images done, and their total if the stage counts any.
-Progress: TypeAlias = Callable[[str, int, int | None], None]
+type Progress = Callable[[str, int, int | None], None]
 
 
 def unwatched(stage: str, done: int, total: int | None) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _FIELDS_SHOWN, _LONGEST_CELL = 6, 32
 
 
-def show_hits(hits: Sequence["Hit"]) -> None:
+def show_hits(hits: Sequence[Hit]) -> None:
     if not hits:
         show("No hits.")
         return
@@ -31,12 +31,12 @@ def show_hits(hits: Sequence["Hit"]) -> None:
     show_table(("rank", "score", "false in 10,000", "query ~ item", "id", *fields), rows)
 
 
-def note_scope(scope: "Scope") -> None:
+def note_scope(scope: Scope) -> None:
     if caveat := scope.caveat():
         note(caveat)
 
 
-def report_writer(path: Path | None) -> Callable[["Searcher", Sequence["Finding"]], None]:
+def report_writer(path: Path | None) -> Callable[[Searcher, Sequence[Finding]], None]:
     """Refuses a bad name at once, before any search."""
     if path is None:
         return lambda searcher, findings: None
@@ -45,7 +45,7 @@ def report_writer(path: Path | None) -> Callable[["Searcher", Sequence["Finding"
 
     format = format_of(path)
 
-    def write(searcher: "Searcher", findings: Sequence["Finding"]) -> None:
+    def write(searcher: Searcher, findings: Sequence[Finding]) -> None:
         with storing(path), replacing(path) as scratch:
             scratch.write_bytes(searcher.report(findings, format))
 

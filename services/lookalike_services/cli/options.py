@@ -50,7 +50,7 @@ Filters = Annotated[
 Report = Annotated[Path | None, Option(metavar="FILE", help="Also write an .html or .csv report.")]
 
 
-def collection_of(name: str | None, config: Path | None) -> "Collection":
+def collection_of(name: str | None, config: Path | None) -> Collection:
     from lookalike.collections.collection import Collection
     from lookalike.settings import Settings
 

@@ -79,7 +79,7 @@ def global_local(
             _print(table, json)
 
 
-def _print(table: "Table", json: bool) -> None:
+def _print(table: Table, json: bool) -> None:
     if json:
         emit(vars(table))
         return

@@ -83,7 +83,7 @@ def search(
 
 def _queries(
     images: list[Path], ids: list[str], texts: list[str], crop: str | None, part: str | None
-) -> tuple[list[str], list["Query"]]:
+) -> tuple[list[str], list[Query]]:
     from lookalike.images.crop import parse_crop
     from lookalike.records import Crop, ItemId, Part, Text
 

@@ -103,7 +103,7 @@ def _set_aside(report: Path) -> None:
         report.rename(report.with_stem(f"{report.stem}-{written:%Y%m%d-%H%M%S-%f}"))
 
 
-def _printed(found: "Screening", json: bool) -> Iterator[str]:
+def _printed(found: Screening, json: bool) -> Iterator[str]:
     """Yield each alert's key once its line is out."""
     for alert in found.alerts:
         if json:

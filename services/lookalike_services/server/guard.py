@@ -26,9 +26,9 @@ class Guard(grpc.ServerInterceptor):
 
     def intercept_service(
         self,
-        continuation: Callable[[grpc.HandlerCallDetails], "grpc.RpcMethodHandler[Any, Any] | None"],
+        continuation: Callable[[grpc.HandlerCallDetails], grpc.RpcMethodHandler[Any, Any] | None],
         handler_call_details: grpc.HandlerCallDetails,
-    ) -> "grpc.RpcMethodHandler[Any, Any] | None":
+    ) -> grpc.RpcMethodHandler[Any, Any] | None:
         handler: Any = continuation(handler_call_details)
         if handler is None or handler_call_details.method.startswith(_OPEN):
             return handler  # type: ignore[no-any-return]

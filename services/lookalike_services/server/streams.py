@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import TypeVar
 
 import grpc
 
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
-
-def in_order(answer: Callable[[_In], _Out], requests: Iterator[_In], ahead: int) -> Iterator[_Out]:
+def in_order[In, Out](
+    answer: Callable[[In], Out], requests: Iterator[In], ahead: int
+) -> Iterator[Out]:
     """Like `map`, on `ahead` threads. No answer waits for a request that has not been sent."""
-    answers: SimpleQueue[Future[_Out] | None] = SimpleQueue()
+    answers: SimpleQueue[Future[Out] | None] = SimpleQueue()
     room = threading.Semaphore(ahead)
 
     def read() -> None:

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from google.protobuf import json_format
 from google.protobuf.message import Message
@@ -23,7 +22,6 @@ from lookalike_services.server.outcome import observed
 from lookalike_services.server.servicer import Servicer
 from lookalike_services.web.fence import Fence, refusal
 
-_M = TypeVar("_M", bound=Message)
 _PREVIEW_SIDE = 1024
 _STATUSES = {
     "INVALID_ARGUMENT": 400,
@@ -94,7 +92,7 @@ def build_app(servicer: Servicer, settings: Settings) -> ASGIApp:
     return Fence(Starlette(routes=routes), settings)
 
 
-def _parsed(body: bytes, message: _M) -> _M:
+def _parsed[M: Message](body: bytes, message: M) -> M:
     try:
         return json_format.Parse(body, message)
     except (json_format.ParseError, UnicodeError) as error:

@@ -17,7 +17,7 @@ from lookalike.collections.thumbnails import Thumbnails
 from lookalike.collections.version import Manifest, Version
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError
-from lookalike.files import sync
+from lookalike.files import exists, sync
 from lookalike.formats import read_record, write_record
 from lookalike.records import CollectionInfo
 from lookalike.settings import Settings
@@ -63,7 +63,7 @@ class Collection:
         self.thumbnails = Thumbnails(self.folder / "thumbnails.sqlite")
 
     @classmethod
-    def all(cls, settings: Settings) -> list["Collection"]:
+    def all(cls, settings: Settings) -> list[Collection]:
         states = sorted(settings.home.glob(f"collections/*/{_STATE}"))
         return [cls(settings, p.parent.name) for p in states if _NAME.fullmatch(p.parent.name)]
 
@@ -80,12 +80,12 @@ class Collection:
         return read_record(State, self.folder / _STATE) if self.exists() else State()
 
     def exists(self) -> bool:
-        return (self.folder / _STATE).exists()
+        return exists(self.folder / _STATE)
 
     def version_folder(self, version: str) -> Path:
         return self.folder / "versions" / version
 
-    def shards(self, encoder: Encoder) -> "Shards":
+    def shards(self, encoder: Encoder) -> Shards:
         from lookalike.collections.shards import Shards  # A search should not wait for pyarrow.
 
         return Shards(self.folder / "features" / encoder.record.features_key)
@@ -138,7 +138,7 @@ class Collection:
 
     def publish(self, folder: Path) -> None:
         for path in folder.rglob("*"):
-            if path.is_file():
+            if not path.is_dir():
                 sync(path)
         state = self.state()
         versions = (folder.name, *state.versions)[:_VERSIONS_KEPT]

@@ -30,7 +30,7 @@ class Contents:
     updated: datetime = field(default_factory=now)
 
     @classmethod
-    def of(cls, version: Version) -> "Contents":
+    def of(cls, version: Version) -> Contents:
         items, updated = version.items, version.manifest.updated
         return cls(version.encoder, items.entries(), items.withdrawn(), items.register(), updated)
 

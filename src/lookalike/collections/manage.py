@@ -9,6 +9,7 @@ from lookalike.collections.collection import Collection
 from lookalike.collections.contents import Contents
 from lookalike.collections.version import Version
 from lookalike.errors import DamagedError, InvalidInputError, NotFoundError
+from lookalike.files import exists
 from lookalike.records import several
 from lookalike.sources.files import spellings
 
@@ -92,6 +93,6 @@ def roll_back(collection: Collection, dry_run: bool = False) -> Rollback:
 
 def delete(collection: Collection) -> None:
     with collection.writing():
-        if not collection.folder.exists():
+        if not exists(collection.folder):
             raise collection.not_found()
         collection.delete()

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from lookalike.arrays import Floats
 from lookalike.collections.seal import sealed_bytes
@@ -16,7 +16,7 @@ from lookalike.stores.edge import EdgeStore
 from lookalike.stores.payloads import IndexKind, Payload
 
 # Sends vectors and their payloads, from a first row on, to a server.
-Loader: TypeAlias = Callable[[ServerAddress, Settings, int, Floats, Iterable[Payload]], None]
+type Loader = Callable[[ServerAddress, Settings, int, Floats, Iterable[Payload]], None]
 
 # What Edge may take at its peak, while it holds a segment and its indexed successor.
 _BYTES_PER_VECTOR_BYTE, _BYTES_PER_POINT, _BYTES_PER_TERM, _SPARE_BYTES = 2.5, 400, 200, 2**25

@@ -22,7 +22,7 @@ class Record(NamedTuple):
     json: bytes
 
     @classmethod
-    def of(cls, origin: str, cells: Mapping[str, str]) -> "Record":
+    def of(cls, origin: str, cells: Mapping[str, str]) -> Record:
         return cls(origin, to_json({name: cell for name, cell in cells.items() if cell}))
 
     @property

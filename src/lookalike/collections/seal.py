@@ -19,7 +19,7 @@ class _Seal(BaseModel):
 
 def seal(folder: Path) -> None:
     """Qdrant Edge writes its JSON files again whenever it opens them, so they are left out."""
-    paths = (p for p in folder.rglob("*") if p.is_file() and p.suffix != ".json")
+    paths = (p for p in folder.rglob("*") if not p.is_dir() and p.suffix != ".json")
     files = {p.relative_to(folder).as_posix(): (p.stat().st_size, _checksum(p)) for p in paths}
     write_record(_Seal(files=files), folder / _FILE)
 

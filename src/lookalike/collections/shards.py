@@ -39,7 +39,7 @@ class Features:
     values: Floats
 
     @classmethod
-    def of(cls, table: pa.Table) -> "Features":
+    def of(cls, table: pa.Table) -> Features:
         views, counts = view_table_of(table)
         values = flat(table["features"]).reshape(len(views), -1)
         return cls(table["digest"].to_pylist(), counts, views, values)

@@ -60,7 +60,7 @@ class Manifest(BaseModel):
     fields: tuple[Field, ...]
 
     @classmethod
-    def load(cls, folder: Path) -> "Manifest":
+    def load(cls, folder: Path) -> Manifest:
         return read_record(cls, folder / MANIFEST)
 
     def info(self, collection: str) -> CollectionInfo:

@@ -1,7 +1,6 @@
 """Views as rows of a NumPy record array, the form in which they are stored."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from lookalike.arrays import Integers
 from lookalike.records import Box, View, ViewKind
 
-ViewTable: TypeAlias = NDArray[np.void]
+type ViewTable = NDArray[np.void]
 
 VIEW = np.dtype([("kind", "u1"), ("box", "<f4", 4)])
 KINDS = tuple(ViewKind)

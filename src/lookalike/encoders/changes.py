@@ -1,7 +1,7 @@
 """Applying a user's `NAME=VALUE` settings to a nested record."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -9,12 +9,11 @@ from lookalike.encoders.record import Record
 from lookalike.errors import InvalidInputError
 from lookalike.settings import describe
 
-_R = TypeVar("_R", bound=Record)
 # These follow from other settings, or from training.
 _FIXED = {"kind", "name", "partners", "sha256", "trained_at", "weights"}
 
 
-def changed(record: _R, changes: Mapping[str, object]) -> _R:
+def changed[R: Record](record: R, changes: Mapping[str, object]) -> R:
     """A setting goes by its own name, or by its dotted path where that name is not unique."""
     fields = record.model_dump()
     paths = list(_paths(fields))

@@ -21,7 +21,7 @@ class Encoder:
     weights: Path | None = None
 
     @classmethod
-    def load(cls, folder: Path) -> "Encoder":
+    def load(cls, folder: Path) -> Encoder:
         record = read_record(EncoderRecord, folder / RECORD_FILE)
         return cls(record, folder.absolute() / WEIGHTS_FILE if record.trained else None)
 

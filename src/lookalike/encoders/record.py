@@ -5,7 +5,7 @@ files. A new field therefore needs a default that keeps the old behaviour, and n
 """
 
 import hashlib
-from typing import Annotated, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 # float: as trained. It runs in bf16 where the CPU has that, and else in fp32.
 # int8-tokens: a transformer in int8, with activations quantised as they arise, a token at a time.
 # int8: a convolutional backbone, with activations in calibrated ranges. Only for a CPU with VNNI.
-Form: TypeAlias = Literal["float", "int8-tokens", "int8"]
+type Form = Literal["float", "int8-tokens", "int8"]
 
 # The width of each block of `networks.siglip`, and the grid of `networks.edges` that has it too.
 SIGLIP_BLOCK = 768

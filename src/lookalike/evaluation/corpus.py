@@ -34,7 +34,7 @@ class Corpus:
     fitted_on: Callable[[str], bool]
 
     @classmethod
-    def of_version(cls, version: Version) -> "Corpus":
+    def of_version(cls, version: Version) -> Corpus:
         record = version.encoder.record
         return cls(
             version.manifest.version,
@@ -48,7 +48,7 @@ class Corpus:
     @classmethod
     def in_memory(
         cls, name: str, gallery: Gallery, images: Mapping[str, int], scoring: Scoring
-    ) -> "Corpus":
+    ) -> Corpus:
         """`images` gives each item's place in `gallery`."""
         copies = np.bincount(list(images.values()), minlength=len(gallery))
         return cls(name, gallery, copies, scoring, _NamesInMemory(images), lambda _: False)

@@ -79,7 +79,7 @@ class Evaluation:
         protocol: Protocol,
         results: Iterable[QueryResult],
         skipped: int,
-    ) -> "Evaluation":
+    ) -> Evaluation:
         each = tuple(results)
         variance = pvariance([query.nar for query in each])
         return cls(

@@ -23,13 +23,13 @@ class Rect(NamedTuple):
     height: int
 
     @classmethod
-    def around(cls, mask: Mask) -> "Rect":
+    def around(cls, mask: Mask) -> Rect:
         return cls(*cv2.boundingRect(mask))
 
     def cut(self, array: Pixels) -> Pixels:
         return array[self.y : self.y + self.height, self.x : self.x + self.width]
 
-    def within(self, outer: "Rect") -> "Rect":
+    def within(self, outer: Rect) -> Rect:
         """Move from the coordinates of `outer` to those that `outer` itself is given in."""
         return self._replace(x=self.x + outer.x, y=self.y + outer.y)
 

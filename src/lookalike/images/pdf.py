@@ -15,7 +15,7 @@ _PLACEHOLDER = "saved without PDF Content"
 _one_at_a_time = threading.Lock()  # PDFium is not safe for threads.
 
 
-def render_pages(data: bytes) -> Generator[Image.Image, None, None]:
+def render_pages(data: bytes) -> Generator[Image.Image]:
     """Each fits 2,048 pixels, and is transparent where it has no ink. No script is run."""
     with _one_at_a_time, closing(_open(data)) as document:
         for page in document:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping
 from datetime import date, timedelta
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from lookalike.errors import InvalidInputError
 
-DateOrder: TypeAlias = Literal["dmy", "mdy"]
+type DateOrder = Literal["dmy", "mdy"]
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"

@@ -29,7 +29,7 @@ class Filter:
     tests: tuple[tuple[Field, Condition], ...] = ()
 
     @classmethod
-    def parse(cls, texts: Sequence[str], fields: Sequence[Field]) -> "Filter":
+    def parse(cls, texts: Sequence[str], fields: Sequence[Field]) -> Filter:
         if len(texts) > MAX_FILTERS or any(len(text) > MAX_FILTER_LENGTH for text in texts):
             raise InvalidInputError(
                 f"A search may have {MAX_FILTERS} filters of {MAX_FILTER_LENGTH:,} characters."

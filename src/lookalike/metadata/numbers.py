@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from lookalike.errors import InvalidInputError
 
-DecimalMark: TypeAlias = Literal["point", "comma"]
+type DecimalMark = Literal["point", "comma"]
 
 # A, in front of a Vienna code, marks an auxiliary section.
 CODE = r"(?:A ?)?\d+(?:\.\d+)*"

@@ -35,7 +35,7 @@ class Background:
     decay: float
 
     @classmethod
-    def of(cls, sample: Floats) -> "Background | None":
+    def of(cls, sample: Floats) -> Background | None:
         """None if the sample is too small to tell."""
         size = len(sample)
         if size < LEAST_SAMPLE:

@@ -48,7 +48,7 @@ class Criteria:
         where: Where,
         min_score: float | None,
         max_false_matches: float | None,
-    ) -> "Criteria":
+    ) -> Criteria:
         """Its scope has exactly one of the two bounds."""
         if min_score is not None and max_false_matches is not None:
             raise InvalidInputError("Give a minimum score or the most false matches, not both.")

@@ -19,7 +19,7 @@ class Gallery:
     offsets: Integers
 
     @classmethod
-    def of(cls, images: Sequence[Floats]) -> "Gallery":
+    def of(cls, images: Sequence[Floats]) -> Gallery:
         return cls(np.concatenate(images), to_offsets([len(views) for views in images]))
 
     def __len__(self) -> int:
@@ -31,19 +31,19 @@ class Gallery:
     def owners(self, rows: Integers) -> Integers:
         return np.searchsorted(self.offsets, rows, side="right") - 1
 
-    def take(self, images: Integers) -> "Gallery":
+    def take(self, images: Integers) -> Gallery:
         """Copy some images out, in single precision."""
         rows, offsets = gather_runs(self.offsets, images)
         return Gallery(self.vectors[rows].astype(np.float32, copy=False), offsets)
 
-    def best_pairs(self, other: "Gallery") -> Floats:
+    def best_pairs(self, other: Gallery) -> Floats:
         """Score every pair of images by their most alike views. One row for each image here."""
         scores = np.empty((len(self), len(other)), np.float32)
         for columns, part in self.best_pairs_in_parts(other):
             scores[:, columns] = part
         return scores
 
-    def best_pairs_in_parts(self, other: "Gallery") -> Iterator[tuple[slice, Floats]]:
+    def best_pairs_in_parts(self, other: Gallery) -> Iterator[tuple[slice, Floats]]:
         """`best_pairs`, a run of columns at a time."""
         for start in range(0, len(other), _CHUNK):
             offsets = other.offsets[start : start + _CHUNK + 1]

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -42,11 +42,10 @@ from lookalike.stores.address import open_store
 from lookalike.watching.ledger import Ledger
 from lookalike.watching.watch import Watch
 
-_T = TypeVar("_T")
 _QUERIES_PER_BATCH = 16
 
 
-def open_collection(name: str | None = None, **settings: object) -> "Searcher":
+def open_collection(name: str | None = None, **settings: object) -> Searcher:
     """Open the live version of a collection. Keywords are settings, such as `home`."""
     return Searcher(Collection(Settings.load(collection=name, **settings)))
 
@@ -96,8 +95,7 @@ class Searcher:
         if not 1 <= k <= MAX_HITS:
             raise InvalidInputError(f"k is {k}, and must be from 1 to {MAX_HITS:,}.")
         criteria = Criteria(self.collection.name, self.version, where, min_score)
-        waiting = iter(several(queries))
-        while batch := list(itertools.islice(waiting, _QUERIES_PER_BATCH)):
+        for batch in itertools.batched(several(queries), _QUERIES_PER_BATCH, strict=False):
             with one_blas_thread:
                 answers = [
                     e if isinstance(e, LookalikeError) else self._rank(query, e, k, criteria, fold)
@@ -219,7 +217,7 @@ class Searcher:
         return SearchResult(version.manifest.version, tuple(hits), mine.views, criteria.scope)
 
 
-def _or_raise(outcome: _T | LookalikeError) -> _T:
+def _or_raise[T](outcome: T | LookalikeError) -> T:
     if isinstance(outcome, LookalikeError):
         raise outcome
     return outcome

@@ -6,12 +6,13 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from typing import IO, Protocol
 
 from lookalike.images.files import check_size
 from lookalike.sources.files import is_image_name
 
-_TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+_TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst")
 _UTF8_FLAG = 0x800
 # zipfile raises RuntimeError for a password, and NotImplementedError for a rare compression.
 ERRORS = (
@@ -24,6 +25,7 @@ ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     lzma.LZMAError,
+    zstd.ZstdError,
 )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
+from lookalike.files import exists
 from lookalike.formats import read_record, write_record
 from lookalike.settings import Settings
 from lookalike.stores.edge import EdgeStore
@@ -30,11 +31,11 @@ class ServerAddress(BaseModel, frozen=True):
     owner: str
 
     @classmethod
-    def of(cls, version: Path) -> "ServerAddress | None":
-        return read_record(cls, version / _FILE) if (version / _FILE).exists() else None
+    def of(cls, version: Path) -> ServerAddress | None:
+        return read_record(cls, version / _FILE) if exists(version / _FILE) else None
 
     @classmethod
-    def new(cls, url: str, version: Path) -> "ServerAddress":
+    def new(cls, url: str, version: Path) -> ServerAddress:
         collection = version.resolve().parents[1]
         name = f"lookalike-{collection.name}-{uuid.uuid4().hex[:12]}"
         return cls(url=url, name=name, owner=str(collection))
@@ -45,7 +46,7 @@ class ServerAddress(BaseModel, frozen=True):
     def save(self, version: Path) -> None:
         write_record(self, version / _FILE)
 
-    def open(self, settings: Settings) -> "ServerStore":
+    def open(self, settings: Settings) -> ServerStore:
         from lookalike.stores.server import ServerStore, connect  # The client imports slowly.
 
         return ServerStore(connect(self.url, settings), self.name)

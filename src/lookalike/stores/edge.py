@@ -44,7 +44,7 @@ class EdgeStore:
     @classmethod
     def create(
         cls, folder: Path, dimension: int, graph_from_kilobytes: int = GRAPH_FROM_KILOBYTES
-    ) -> "EdgeStore":
+    ) -> EdgeStore:
         folder.mkdir(parents=True)
         config = qdrant.EdgeConfig(
             vectors=qdrant.EdgeVectorParams(
@@ -66,7 +66,7 @@ class EdgeStore:
             return cls(qdrant.EdgeShard.create(str(folder), config))
 
     @classmethod
-    def open(cls, folder: Path) -> "EdgeStore":
+    def open(cls, folder: Path) -> EdgeStore:
         require_room(folder.parent, _BYTES_TO_OPEN)
         try:
             return cls(qdrant.EdgeShard.load(str(folder)))

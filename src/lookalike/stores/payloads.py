@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 # Lists of keywords or of numbers, by key.
-Payload: TypeAlias = dict[str, list[Any]]
-IndexKind: TypeAlias = Literal["keyword", "float"]
+type Payload = dict[str, list[Any]]
+type IndexKind = Literal["keyword", "float"]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Within:
         )
 
 
-Condition: TypeAlias = AnyOf | OtherThan | NoneOf | Within
+type Condition = AnyOf | OtherThan | NoneOf | Within
 
 
 def merged(payloads: Iterable[Payload]) -> Payload:

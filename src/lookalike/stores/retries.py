@@ -1,7 +1,6 @@
 """Calling a Qdrant server that may be restarting, busy or moving a shard."""
 
 from collections.abc import Callable
-from typing import TypeVar
 from urllib.parse import urlsplit
 
 import tenacity
@@ -10,12 +9,11 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from lookalike.errors import UnavailableError
 
-_T = TypeVar("_T")
 _PASSING = 408, 429, 500, 502, 503, 504
 _backoff = tenacity.wait_exponential(0.1, max=10) + tenacity.wait_random(0, 0.1)
 
 
-def persist(call: Callable[[], _T], url: str, seconds: float) -> _T:
+def persist[T](call: Callable[[], T], url: str, seconds: float) -> T:
     """Repeat a call that is safe to repeat, for as long as its failure may pass."""
     retrying = tenacity.Retrying(
         retry=tenacity.retry_if_exception(_may_pass),

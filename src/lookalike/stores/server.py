@@ -9,7 +9,6 @@ import ssl
 import time
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
 
 import numpy as np
 from qdrant_client import QdrantClient, models
@@ -36,7 +35,6 @@ from lookalike.stores.store import (
     search_breadth,
 )
 
-_T = TypeVar("_T")
 # As JSON that is 10 MB, and the server refuses a body of 32.
 _VALUES_PER_CALL = 500_000
 _POINTS_PER_CALL = 1024
@@ -150,13 +148,13 @@ class ServerStore:
     def close(self) -> None:
         self._client.close()
 
-    def _call(
+    def _call[T](
         self,
-        method: Callable[..., _T],
+        method: Callable[..., T],
         *arguments: object,
         seconds: float = _WRITE_PATIENCE,
         **options: object,
-    ) -> _T:
+    ) -> T:
         url = self._client.init_options["location"]
         return persist(lambda: method(self._name, *arguments, **options), url, seconds)
 

@@ -16,7 +16,7 @@ class Canvases:
     rows: Integers
 
     @classmethod
-    def map(cls, path: Path, side: int, rows: Integers) -> "Canvases":
+    def map(cls, path: Path, side: int, rows: Integers) -> Canvases:
         return cls(np.memmap(path, np.uint8, "r").reshape(-1, side, side, 3), rows)
 
     def __len__(self) -> int:

@@ -12,7 +12,7 @@ from lookalike.arrays import Integers
 from lookalike.collections.collection import Collection, check_name
 from lookalike.collections.view_table import VIEW, to_table, to_views
 from lookalike.errors import NotFoundError
-from lookalike.files import storing
+from lookalike.files import exists, storing
 from lookalike.limits import FALLBACK_WATCH_SCORE
 from lookalike.records import Embedding, View
 
@@ -49,7 +49,7 @@ class Reach(NamedTuple):
     floor: float
     false_matches: float
 
-    def covers(self, other: "Reach") -> bool:
+    def covers(self, other: Reach) -> bool:
         return self.floor <= other.floor and self.false_matches >= other.false_matches
 
 
@@ -87,9 +87,9 @@ class Ledger:
 
     @classmethod
     @contextmanager
-    def of(cls, collection: Collection, name: str, create: bool) -> Iterator["Ledger"]:
+    def of(cls, collection: Collection, name: str, create: bool) -> Iterator[Ledger]:
         path = collection.folder / "watches" / f"{check_name(name, 'watch')}.sqlite"
-        if not create and not path.exists():
+        if not create and not exists(path):
             raise NotFoundError(f"No watch named {name!r} has run on {collection.name!r}.")
         with storing(path):
             path.parent.mkdir(exist_ok=True)

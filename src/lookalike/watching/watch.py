@@ -80,13 +80,13 @@ class Watch:
         self, files: Iterable[tuple[str, ImageFile]]
     ) -> tuple[dict[bytes, str], dict[bytes, Embedding], dict[str, str]]:
         """The marks' names and vectors by their hashes, and why others have none."""
-        space, waiting = self.version.manifest.space, iter(files)
+        space = self.version.manifest.space
         cached = {
             d: m.embedding for d, m in self.ledger.marks().items() if m.embedding.space == space
         }
         names: dict[bytes, str] = {}
         failed: dict[str, str] = {}
-        while batch := list(itertools.islice(waiting, _MARKS_PER_BATCH)):
+        for batch in itertools.batched(files, _MARKS_PER_BATCH, strict=False):
             new = {}
             for name, file in batch:
                 try:

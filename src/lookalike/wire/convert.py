@@ -1,23 +1,21 @@
 """What all the conversions share."""
 
 import dataclasses
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf.message import Message
 
 from lookalike.errors import InvalidInputError
 
-_T = TypeVar("_T")
 
-
-def member(members: tuple[_T, ...], number: int, what: str) -> _T:
+def member[T](members: tuple[T, ...], number: int, what: str) -> T:
     """`members` lists those of an enum by their numbers in the API."""
     if not 0 <= number < len(members):
         raise InvalidInputError(f"{number} is no {what}.")
     return members[number]
 
 
-def copy(source: Any, target: type[_T], **converted: object) -> _T:
+def copy[T](source: Any, target: type[T], **converted: object) -> T:
     """Make a message from a record or a record from a message, where their fields match by name."""
     record = source if dataclasses.is_dataclass(source) else target
     names = (field.name for field in dataclasses.fields(record))  # type: ignore[arg-type]

@@ -25,7 +25,7 @@ _GROUP = 32
 
 def extract(
     locations: Mapping[bytes, str], pipeline: Pipeline, settings: Settings
-) -> Generator[pa.Table, None, None]:
+) -> Generator[pa.Table]:
     """Yield one row for each file, in any order: what the pipeline made of it, or its `error`."""
     # In order of location, since a compressed archive can only be read forwards.
     waiting, fruitless = dict(sorted(locations.items(), key=operator.itemgetter(1))), 0
@@ -88,7 +88,7 @@ def _crashing(files: pa.Table, preparation: Preparation) -> set[bytes]:
     return set(files["digest"].to_pylist())
 
 
-def _crashed(attempt: "ray.ObjectRef[None]") -> bool:
+def _crashed(attempt: ray.ObjectRef[None]) -> bool:
     try:
         ray.get(attempt)
     except RayError as error:  # A lost node is no file's fault.

@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence, Set
 from pathlib import Path
-from typing import TypeAlias
 
 from lookalike.collections.contents import Contents
 from lookalike.collections.items import Entry
@@ -15,7 +14,7 @@ from lookalike.evaluation.results import Label, QuerySet, Split
 from lookalike.sources.files import Failure, Gap, spellings
 from lookalike.sources.read import canonical, describe_location, is_archive, is_there
 
-Source: TypeAlias = str | os.PathLike[str]
+type Source = str | os.PathLike[str]
 
 
 def distinct(entries: Iterable[Entry]) -> dict[str, Entry]:

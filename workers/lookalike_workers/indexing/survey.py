@@ -1,7 +1,6 @@
 """Listing and hashing the files of a run's sources."""
 
 import hashlib
-import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -71,7 +70,6 @@ def _hashed(
         files: Iterable[SourceFile | Failure] = reader.scan(source)
         if is_url(source) and not is_archive(source):
             with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
-                while some := list(itertools.islice(files, 32 * _DOWNLOADS_AT_ONCE)):
-                    yield from pool.map(entry, some)
+                yield from pool.map(entry, files, buffersize=32 * _DOWNLOADS_AT_ONCE)
         else:
             yield from map(entry, files)

@@ -7,20 +7,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from lookalike.encoders.encoder import RECORD_FILE, WEIGHTS_FILE
 from lookalike.errors import InvalidInputError
-from lookalike.files import replacing
+from lookalike.files import exists, replacing
 from lookalike.formats import read_record, write_record
 from lookalike.training.recipe import Recipe
 
 # What becomes of the run that a folder holds. resume: it goes on, and must be the same run.
 # replace: it goes on if it is the same, and is discarded if not. restart: it is discarded.
-Existing: TypeAlias = Literal["resume", "replace", "restart"]
+type Existing = Literal["resume", "replace", "restart"]
 
 _HISTORY = "history.jsonl"
 
@@ -63,8 +63,8 @@ class RunFolder:
         run = _Run(recipe=recipe, images=hashlib.sha256(b"".join(sorted(digests))).hexdigest())
         record = self.path / "run.json"
         if (
-            not record.exists()
-            and self.path.exists()
+            not exists(record)
+            and exists(self.path)
             and any(p.name != "run.lock" for p in self.path.iterdir())
         ):
             raise InvalidInputError(f"{self.path} holds other files. Give a new or empty folder.")
@@ -73,7 +73,7 @@ class RunFolder:
         except Timeout as error:
             raise InvalidInputError(f"Another run is training into {self.path}.") from error
         with lock:
-            difference = _difference(read_record(_Run, record), run) if record.exists() else None
+            difference = _difference(read_record(_Run, record), run) if exists(record) else None
             if difference and self._has_results() and existing == "resume":
                 raise InvalidInputError(
                     f"{self.path} holds a run with {difference}. Give another folder, or discard "
@@ -93,11 +93,11 @@ class RunFolder:
 
     def history(self) -> tuple[Epoch, ...]:
         path = self.path / _HISTORY
-        lines = path.read_text().splitlines() if path.exists() else []
+        lines = path.read_text().splitlines() if exists(path) else []
         return tuple(Epoch(**json.loads(line)) for line in lines)
 
     def _has_results(self) -> bool:
-        return (self.path / RECORD_FILE).exists() or any(self.checkpoints.glob("*/*.json"))
+        return exists(self.path / RECORD_FILE) or any(self.checkpoints.glob("*/*.json"))
 
     def _clear(self) -> None:
         for folder in (self.checkpoints, self.tensorboard, self.scratch):

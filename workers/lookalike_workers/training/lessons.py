@@ -11,7 +11,7 @@ from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.joining import SHARED
 from lookalike.encoders.record import EncoderRecord, Whitening
 from lookalike.errors import UnavailableError
-from lookalike.files import replacing
+from lookalike.files import exists, replacing
 from lookalike.projection import Projection
 from lookalike.settings import Settings
 from lookalike_workers.indexing.encode import encode_into
@@ -32,7 +32,7 @@ def write_lessons(
     `known` holds the teacher's features of them all, if it has already seen them.
     """
     shards, file = known or Shards(folder / "teacher"), folder / "lessons.npy"
-    if file.exists():  # A second fit might give the axes other signs.
+    if exists(file):  # A second fit might give the axes other signs.
         return file
     unseen = () if known else images.items()
     if failed := encode_into(shards, None, unseen, Encoder(teacher), settings, progress):

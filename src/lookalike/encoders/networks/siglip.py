@@ -1,7 +1,6 @@
 """SigLIP's image tower, at a smaller input than it was trained on."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -10,8 +9,6 @@ from transformers.utils import logging
 
 from lookalike.encoders.networks.edges import Edges
 from lookalike.encoders.networks.rescale import Rescale
-
-_Tower = TypeVar("_Tower", bound=PreTrainedModel)
 
 
 class SiglipFeatures(nn.Module):
@@ -29,7 +26,7 @@ class SiglipFeatures(nn.Module):
         self.positions = nn.Buffer(_regrid(trained, side // self.patches.stride[0]))
 
     @classmethod
-    def load(cls, folder: Path, side: int) -> "SiglipFeatures":
+    def load(cls, folder: Path, side: int) -> SiglipFeatures:
         return cls(load_quietly(SiglipVisionModel, folder), side)
 
     def forward(self, canvases: Tensor) -> Tensor:
@@ -40,7 +37,7 @@ class SiglipFeatures(nn.Module):
         return torch.cat([self.head(tokens), tokens.mean(dim=1), self.edges(canvases)], dim=1)
 
 
-def load_quietly(tower: type[_Tower], folder: Path) -> _Tower:
+def load_quietly[Tower: PreTrainedModel](tower: type[Tower], folder: Path) -> Tower:
     logging.set_verbosity_error()  # It would list every weight of the other tower.
     logging.disable_progress_bar()
     return tower.from_pretrained(folder, use_safetensors=True)

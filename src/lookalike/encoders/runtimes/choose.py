@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from typing import TypeAlias
 
 from lookalike import devices
 from lookalike.arrays import Floats, Pixels
@@ -11,7 +10,7 @@ from lookalike.settings import Settings
 
 _log = logging.getLogger(__name__)
 # Canvases (n, side, side, 3) in, float32 features (n, d) out. Safe to call from several threads.
-Runtime: TypeAlias = Callable[[Pixels], Floats]
+type Runtime = Callable[[Pixels], Floats]
 
 
 def open_runtime(encoder: Encoder, settings: Settings) -> Runtime:

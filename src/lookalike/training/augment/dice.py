@@ -15,7 +15,7 @@ class Dice:
         self._used += count
         return low + (high - low) * self._throws[:, self._used - count : self._used, None, None]
 
-    def of(self, samples: Tensor) -> "Dice":
+    def of(self, samples: Tensor) -> Dice:
         """The columns that are left, for some of the samples."""
         return Dice(self._throws[samples, self._used :])
 
