@@ -95,7 +95,7 @@ class Ledger:
             path.parent.mkdir(exist_ok=True)
         with (
             storing(path, (sqlite3.Error,)),  # An OSError comes from the caller's marks or output.
-            closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as database,
+            closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)) as database,
         ):
             database.executescript(_SCHEMA)
             ledger = cls(database)
