@@ -52,12 +52,14 @@ def watching(portfolio: Path) -> None:
     for file in sorted((brandmarks() / "images/pool").iterdir())[:1000]:
         shutil.copy(file, portfolio)
     command = "watch", portfolio
+    backlog, whole = run_lookalike(HOME, *command, "--name", uuid.uuid4().hex)
     _, first = run_lookalike(HOME, *command, "--from-now")
     mixed.add(HOME, "marks", name := uuid.uuid4().hex, mixed.hashes(name, 10_000))
     alerts, second = run_lookalike(HOME, *command)
     run_lookalike(HOME, "collections", "rollback")
     report(
         ("`lookalike watch`, 1,000 marks", "alerts", "time"),
+        ("against everything", len(backlog), f"{whole:.1f} s"),
         ("against everything, with `--from-now`", 0, f"{first:.1f} s"),
         ("against 10,000 new items", len(alerts), f"{second:.1f} s"),
     )
