@@ -14,11 +14,11 @@ from lookalike.arrays import Floats, unit
 from lookalike.encoders.catalogue import MARKS
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.prepare import prepare
+from lookalike.encoders.projection import balance_of, balanced
 from lookalike.encoders.record import SIGLIP_BLOCK
 from lookalike.encoders.runtimes.choose import open_runtime
-from lookalike.projection import balance_of, balanced
+from lookalike.encoders.styles import Styles
 from lookalike.settings import Settings
-from lookalike.styles import Styles
 
 COUNT, STYLES, AXES = 2000, 4, 384
 SYMBOL_FONTS = "D050", "Symbol", "Initial"

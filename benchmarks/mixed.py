@@ -23,7 +23,7 @@ from lookalike.collections.items import Entry
 from lookalike.collections.register import Record, Register
 from lookalike.collections.shards import SCHEMA, Features, Shards
 from lookalike.collections.version import Version
-from lookalike.search.gallery import gather_runs, to_offsets
+from lookalike.index.gallery import gather_runs, to_offsets
 from lookalike.search.scoring import score
 from lookalike.settings import Settings
 

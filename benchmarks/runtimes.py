@@ -10,7 +10,7 @@ from benchmarks.common import (
     report,
 )
 from lookalike import open_collection
-from lookalike.search.gallery import Gallery
+from lookalike.index.gallery import Gallery
 from lookalike.search.scoring import score
 
 

@@ -18,7 +18,7 @@ from lookalike.encoders.catalogue import SIGLIP
 from lookalike.encoders.hub import fetch, fetch_tokenizer
 from lookalike.encoders.networks.siglip import load_quietly
 from lookalike.evaluation.metrics import average_precision, worst_ranks
-from lookalike.search.gallery import Gallery
+from lookalike.index.gallery import Gallery
 from lookalike.search.scoring import score
 from lookalike.search.words import WORDS_SCORING, embed_words
 

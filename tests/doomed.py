@@ -19,7 +19,7 @@ def main(stage, job, path):
 
     # The moments within building and publishing, at which no progress is reported.
     if stage == "loading":
-        from lookalike.stores.edge import EdgeStore
+        from lookalike.index.stores.edge import EdgeStore
 
         EdgeStore.finish = die
     elif stage == "switching":

@@ -31,11 +31,17 @@ def trainer(device="cpu", **changes):
     side = recipe.stored.side
     blocks = np.random.default_rng(0).integers(0, 256, (23, 4, 4, 3), np.uint8)
     pixels = blocks.repeat(side // 4, axis=1).repeat(side // 4, axis=2)
-    lessons = None
-    if width := recipe.architecture.taught:
-        lessons = unit(np.random.default_rng(1).standard_normal((23, width), np.float32))
+    teacher_targets = None
+    if width := recipe.architecture.distill_dim:
+        teacher_targets = unit(np.random.default_rng(1).standard_normal((23, width), np.float32))
     canvases = Canvases(pixels, np.arange(23))
-    return Trainer(recipe, canvases, torch.device(device), lessons=lessons, mixed_precision=False)
+    return Trainer(
+        recipe,
+        canvases,
+        torch.device(device),
+        teacher_targets=teacher_targets,
+        mixed_precision=False,
+    )
 
 
 def trace(loss, device):

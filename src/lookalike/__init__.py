@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lookalike.client import Client
     from lookalike.errors import LookalikeError
     from lookalike.evaluation.labels import read_labels
-    from lookalike.metadata.read import read_metadata
+    from lookalike.ingest.metadata import read_metadata
     from lookalike.records import Crop, Finding, ItemId, Part, Text
     from lookalike.search.searcher import open_collection
 
@@ -36,7 +36,7 @@ _MODULES = {
     "LookalikeError": "errors",
     "open_collection": "search.searcher",
     "read_labels": "evaluation.labels",
-    "read_metadata": "metadata.read",
+    "read_metadata": "ingest.metadata",
 }
 
 if not TYPE_CHECKING:

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from lookalike.errors import UnavailableError, UnreadableImageError
-from lookalike.sources import buckets
-from lookalike.sources.read import Reader
+from lookalike.ingest.sources import buckets
+from lookalike.ingest.sources.read import Reader
 from tests.pictures import pack
 
 

@@ -4,8 +4,8 @@ import pytest
 from torchvision import datasets
 
 from lookalike import read_labels
-from lookalike.datasets.read import reserved_for_testing
 from lookalike.errors import InvalidInputError
+from lookalike.evaluation.datasets.read import reserved_for_testing
 from tests import miniatures
 
 

@@ -3,13 +3,13 @@ import pytest
 from sklearn.decomposition import PCA
 
 from lookalike.arrays import unit
-from lookalike.collections.view_table import to_table
+from lookalike.encoders.projection import Projection
 from lookalike.encoders.record import Scoring, Whitening
+from lookalike.encoders.styles import Styles
 from lookalike.images.crop import WHOLE
-from lookalike.projection import Projection
+from lookalike.index.view_table import to_table
 from lookalike.records import View, ViewKind
 from lookalike.search.scoring import weighted
-from lookalike.styles import Styles
 
 
 def features(count, width=24):

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from lookalike.errors import InvalidInputError, UnreadableImageError
-from lookalike.sources.files import Gap, SourceFile
-from lookalike.sources.read import Reader, canonical
+from lookalike.ingest.sources.files import Gap, SourceFile
+from lookalike.ingest.sources.read import Reader, canonical
 from tests.pictures import pack
 
 FILES = {

@@ -24,7 +24,7 @@ from lookalike.errors import (
     UnauthenticatedError,
     UnavailableError,
 )
-from lookalike.evaluation.trial import Trial
+from lookalike.evaluation.run import EvaluationRun
 from lookalike.search.searcher import Searcher
 from lookalike.settings import Settings
 from lookalike_services.server.run import serving
@@ -162,7 +162,7 @@ def test_an_evaluation_stalls_no_search_and_a_stop_waits_for_it(indexed, brands,
     with ThreadPoolExecutor() as pool:
         server = served(indexed, concurrency=1)
         client = Client(server.__enter__())
-        with held(monkeypatch, Trial, "rankings") as calls:
+        with held(monkeypatch, EvaluationRun, "rankings") as calls:
             evaluation = pool.submit(client.evaluate, brands)
             until(lambda: calls)
             assert client.search(TWIN).hits

@@ -14,7 +14,7 @@ from lookalike_workers.indexing.job import index
 from lookalike_workers.papers import attention, patterns
 from lookalike_workers.progress import unwatched
 from lookalike_workers.training.job import train
-from lookalike_workers.training.lessons import write_lessons
+from lookalike_workers.training.teacher import write_teacher_targets
 from tests import miniatures
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
@@ -131,16 +131,18 @@ def test_the_pooling_table_agrees_with_the_encoder(settings, tmp_path):
     assert f"{100 * served.scda_map_at_5:.2f}" == sweep.rows[10][5] == "100.00"
 
 
-def test_each_lesson_is_the_teachers_vector_of_its_own_view(settings, register, tmp_path):
+def test_each_target_is_the_teachers_vector_of_its_own_view(settings, register, tmp_path):
     names = "named/puma", "plain/nike", "red/puma", "plain/apple", "red/nike"
     paths = (register / f"{name}.png" for name in names)
     images = {hashlib.sha256(path.read_bytes()).digest(): str(path) for path in paths}
-    lessons = np.load(
-        write_lessons(images, find_recipe("distilled").teacher, 256, tmp_path, settings, unwatched)
+    targets = np.load(
+        write_teacher_targets(
+            images, find_recipe("distilled").teacher, 256, tmp_path, settings, unwatched
+        )
     )
-    assert lessons.shape == (
+    assert targets.shape == (
         7,
         256,
     )  # The first image has three views, of which the figure is next.
-    nearest = (lessons @ lessons.T - 2 * np.eye(7)).argmax(axis=1)
+    nearest = (targets @ targets.T - 2 * np.eye(7)).argmax(axis=1)
     assert nearest[[1, 3, 4, 6]].tolist() == [4, 6, 1, 3]

@@ -16,16 +16,16 @@ from lookalike.collections.collection import Collection
 from lookalike.collections.contents import Contents
 from lookalike.collections.items import Entry
 from lookalike.collections.version import Version
-from lookalike.datasets.read import reserved_for_testing
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.joining import join
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.corpus import Corpus
+from lookalike.evaluation.datasets.read import reserved_for_testing
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Protocol, QuerySet
-from lookalike.evaluation.trial import Trial
+from lookalike.evaluation.run import EvaluationRun
+from lookalike.ingest.sources.read import container_of, is_there
 from lookalike.settings import Settings
-from lookalike.sources.read import container_of, is_there
 from lookalike.training.recipe import Recipe
 from lookalike_workers.cluster import ray_instance
 from lookalike_workers.indexing.candidate import candidate
@@ -81,7 +81,7 @@ def retrain(
     with alone:
         with closing(collection.live()) as live:
             for query_set in labels:  # Bad labels should fail now, and not after the training.
-                Trial(Corpus.of_version(live), query_set, Protocol.DEFAULT)
+                EvaluationRun(Corpus.of_version(live), query_set, Protocol.DEFAULT)
             entries, record = _for_training(live.items.entries(), labels), live.encoder.record
         recipe = recipe.beside(record)
         teacher = recipe.teacher

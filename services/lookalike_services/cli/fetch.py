@@ -35,6 +35,6 @@ def fetch(
             recipe = find_recipe(name.removeprefix("preset:"))
             if recipe.pretrained:
                 hub.fetch(find_pretrained(recipe.architecture.backbone).weights)
-            if recipe.architecture.taught:
+            if recipe.architecture.distill_dim:
                 converted(Encoder(recipe.teacher), settings)
         note(f"{name} is ready.")

@@ -59,7 +59,7 @@ def index(
 ) -> None:
     """Add new and changed images to a collection."""
     from lookalike.evaluation.labels import read_labels
-    from lookalike.metadata.read import read_metadata
+    from lookalike.ingest.metadata import read_metadata
     from lookalike.settings import Settings
     from lookalike_services.cli.progress import progress_bar
     from lookalike_workers.indexing import job

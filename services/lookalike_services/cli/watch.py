@@ -54,8 +54,8 @@ def watch(
     from dataclasses import replace
 
     from lookalike.collections.collection import check_name
+    from lookalike.ingest.sources.read import Reader, canonical
     from lookalike.search.searcher import open_collection
-    from lookalike.sources.read import Reader, canonical
     from lookalike_workers.indexing.survey import survey
     from lookalike_workers.progress import unwatched
 

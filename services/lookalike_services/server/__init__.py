@@ -1,1 +1,1 @@
-"""The gRPC server."""
+"""What gRPC and HTTP share: the open collections, the queues, and starting up."""

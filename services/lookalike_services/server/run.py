@@ -14,12 +14,12 @@ from lookalike.errors import InvalidInputError, UnavailableError
 from lookalike.limits import MAX_MESSAGE_BYTES
 from lookalike.settings import Settings
 from lookalike.v1 import lookalike_pb2, lookalike_pb2_grpc
-from lookalike_services.server.guard import Guard
+from lookalike_services.grpc.auth import AuthInterceptor
+from lookalike_services.grpc.servicer import Servicer
+from lookalike_services.http.run import serving_page
 from lookalike_services.server.listening import bracketed, is_loopback, tls_files
 from lookalike_services.server.live import LiveCollections
-from lookalike_services.server.servicer import Servicer
 from lookalike_services.server.telemetry import log_event
-from lookalike_services.web.run import serving_page
 
 SERVICE = lookalike_pb2.DESCRIPTOR.services_by_name["LookalikeService"].full_name
 # Beyond the gates' capacity: for probes, and the calls that are being refused.
@@ -66,7 +66,7 @@ def _server(servicer: Servicer, status: health.HealthServicer, settings: Setting
     threads = servicer.capacity + _SPARE_THREADS
     server = grpc.server(
         ThreadPoolExecutor(threads),
-        interceptors=[Guard(settings)],
+        interceptors=[AuthInterceptor(settings)],
         options=options,
         maximum_concurrent_rpcs=threads,
     )

@@ -1,1 +1,1 @@
-"""The web page: static files, and the few calls of the API that they make."""
+"""The web page: static files, with no build step."""

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from lookalike.catalog.fields import payload_indexes
 from lookalike.collections import version as files
 from lookalike.collections.contents import Contents, now
 from lookalike.collections.items import fair_sample, write_items
@@ -19,17 +20,16 @@ from lookalike.collections.seal import seal
 from lookalike.collections.shards import Shards
 from lookalike.collections.version import VECTOR, Growth, Manifest, Version
 from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.projection import Projection
 from lookalike.encoders.record import fingerprint
 from lookalike.errors import InvalidInputError
 from lookalike.files import storing
 from lookalike.formats import write_record
-from lookalike.metadata.fields import payload_indexes
-from lookalike.projection import Projection
+from lookalike.index.gallery import to_offsets
+from lookalike.index.stores.payloads import Payload
 from lookalike.records import Field
-from lookalike.search.gallery import to_offsets
 from lookalike.search.scoring import shareable, weighted
 from lookalike.settings import Settings
-from lookalike.stores.payloads import Payload
 
 # A fit on more images than this gets no better.
 _ENOUGH_IMAGES = 20_000

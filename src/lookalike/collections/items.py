@@ -18,8 +18,8 @@ from pydantic_core import from_json
 from lookalike.arrays import Integers
 from lookalike.collections.register import Record, Register, Unreadable
 from lookalike.errors import DamagedError
+from lookalike.ingest.sources.files import spellings
 from lookalike.records import Copy
-from lookalike.sources.files import spellings
 
 # The file is written aside, and synced when it is published.
 _PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000;"

@@ -10,8 +10,8 @@ from lookalike.collections.contents import Contents
 from lookalike.collections.version import Version
 from lookalike.errors import DamagedError, InvalidInputError, NotFoundError
 from lookalike.files import exists
+from lookalike.ingest.sources.files import spellings
 from lookalike.records import several
-from lookalike.sources.files import spellings
 
 
 @dataclass(frozen=True)

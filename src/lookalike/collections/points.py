@@ -10,10 +10,10 @@ from lookalike.arrays import Floats
 from lookalike.collections.seal import sealed_bytes
 from lookalike.collections.version import Version
 from lookalike.files import require_room
+from lookalike.index.stores.address import EDGE_FOLDER, ServerAddress
+from lookalike.index.stores.edge import EdgeStore
+from lookalike.index.stores.payloads import IndexKind, Payload
 from lookalike.settings import Settings
-from lookalike.stores.address import EDGE_FOLDER, ServerAddress
-from lookalike.stores.edge import EdgeStore
-from lookalike.stores.payloads import IndexKind, Payload
 
 # Sends vectors and their payloads, from a first row on, to a server.
 type Loader = Callable[[ServerAddress, Settings, int, Floats, Iterable[Payload]], None]

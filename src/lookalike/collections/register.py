@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from lookalike.metadata.fields import has_value, infer_field, keys_of, terms
+from lookalike.catalog.fields import has_value, infer_field, keys_of, terms
+from lookalike.index.stores.payloads import Payload, merged
 from lookalike.records import Field
-from lookalike.stores.payloads import Payload, merged
 
 # A column's kind is judged by this many cells, spread over the records.
 _SAMPLE = 10_000

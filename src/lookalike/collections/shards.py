@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lookalike.arrays import Floats, Integers
-from lookalike.collections.view_table import VIEW, ViewTable
 from lookalike.errors import DamagedError
 from lookalike.files import replacing, storing
-from lookalike.search.gallery import gather_runs, to_offsets
+from lookalike.index.gallery import gather_runs, to_offsets
+from lookalike.index.view_table import VIEW, ViewTable
 
 # One row an image. The lists run over its views: 1 kind, 4 box edges and d features for each.
 SCHEMA = pa.schema(

@@ -10,8 +10,8 @@ from pathlib import Path
 from lookalike.collections.version import ENCODER
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import LookalikeError
+from lookalike.index.stores.address import ServerAddress
 from lookalike.settings import Settings
-from lookalike.stores.address import ServerAddress
 
 _log = logging.getLogger(__name__)
 _PUBLISHED = "published"

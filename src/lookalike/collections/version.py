@@ -11,14 +11,14 @@ from pydantic import BaseModel
 from lookalike.arrays import Floats, Integers
 from lookalike.collections.items import Items
 from lookalike.collections.seal import damaged_files
-from lookalike.collections.view_table import ViewTable, to_views
 from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.projection import Projection
 from lookalike.errors import DamagedError, NotFoundError
 from lookalike.formats import read_record
-from lookalike.projection import Projection
+from lookalike.index.gallery import Gallery
+from lookalike.index.view_table import ViewTable, to_views
 from lookalike.records import CollectionInfo, Embedding, Field
 from lookalike.search.calibration import SAMPLE, Background
-from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import direct_scores
 
 MANIFEST = "manifest.json"

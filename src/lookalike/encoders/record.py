@@ -21,7 +21,9 @@ EDGE_CELLS, EDGE_DIRECTIONS = 8, 12
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True
+    )
 
 
 def fingerprint(*records: Record) -> str:
@@ -94,7 +96,8 @@ class Architecture(Record):
             embedding serves training only: see `networks.instance` for what the encoder then gives.
             `early` is like that, over a 3 x 3 grid and in place of the backbone's last stage. Once
             trained, it adds up the features of an image and of its mirror image.
-        taught: how many more values the head gives, which imitate the default encoder's vectors.
+        distill_dim: how many more values the head gives, which imitate the default encoder's
+            vectors. Stored records and `--set` call it `taught`.
     """
 
     backbone: str
@@ -103,15 +106,15 @@ class Architecture(Record):
     stem: Literal["imagenet", "cifar"] = "imagenet"
     head: Literal["linear", "spatial", "early"] = "linear"
     dimension: int = Field(default=128, ge=2, le=4096)
-    taught: int = Field(default=0, ge=0, le=4096)
+    distill_dim: int = Field(alias="taught", default=0, ge=0, le=4096)
 
     @property
     def cuts(self) -> tuple[int, ...]:
         """Where the blocks of the trained network's features meet."""
         if self.head == "linear":
-            return (self.dimension,) if self.taught else ()
+            return (self.dimension,) if self.distill_dim else ()
         edges = EDGE_CELLS**2 * EDGE_DIRECTIONS
-        return (edges, edges + self.taught) if self.taught else (edges,)
+        return (edges, edges + self.distill_dim) if self.distill_dim else (edges,)
 
 
 class Trained(Record):
@@ -178,7 +181,7 @@ class Whitening(Record):
 
     Attributes:
         floor: is added to each variance, as a share of their sum. Weaker axes are not amplified.
-        styles: first suppress what `lookalike.styles` knows to be style. Only for SigLIP's blocks.
+        styles: first suppress what `Styles` knows to be style. Only for SigLIP's blocks.
         partners: has no effect. Stored records have it.
     """
 

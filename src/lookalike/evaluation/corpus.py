@@ -11,8 +11,8 @@ import numpy as np
 from lookalike.arrays import Integers
 from lookalike.collections.version import Version
 from lookalike.encoders.record import Scoring
-from lookalike.search.gallery import Gallery
-from lookalike.sources.files import spellings
+from lookalike.index.gallery import Gallery
+from lookalike.ingest.sources.files import spellings
 
 
 class Names(Protocol):

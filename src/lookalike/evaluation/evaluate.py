@@ -7,7 +7,7 @@ import numpy as np
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.metrics import average_precision, normalised_average_rank, worst_ranks
 from lookalike.evaluation.results import Evaluation, Protocol, QueryResult, QuerySet
-from lookalike.evaluation.trial import Trial
+from lookalike.evaluation.run import EvaluationRun
 
 
 def evaluate(
@@ -17,10 +17,10 @@ def evaluate(
     after_query: Callable[[], None] = lambda: None,
 ) -> Evaluation:
     """`after_query` may raise, to give up on a long evaluation."""
-    trial = Trial(corpus, query_set, protocol)
+    run = EvaluationRun(corpus, query_set, protocol)
     cutoff = 99 if protocol is Protocol.METU else 100  # The METU script tests rank < k.
     results = []
-    for query, relevant, scores, copies in trial.rankings():
+    for query, relevant, scores, copies in run.rankings():
         ranks = worst_ranks(scores, copies, np.array([member.image for member in relevant]))
         results.append(
             QueryResult(
@@ -29,8 +29,8 @@ def evaluate(
                 ranks=tuple(ranks.tolist()),
                 ap=average_precision(ranks),
                 ap_at_100=average_precision(ranks, cutoff),
-                nar=normalised_average_rank(ranks, trial.ranked),
+                nar=normalised_average_rank(ranks, run.ranked),
             )
         )
         after_query()
-    return Evaluation.of(query_set.name, corpus.version, protocol, results, trial.skipped)
+    return Evaluation.of(query_set.name, corpus.version, protocol, results, run.skipped)

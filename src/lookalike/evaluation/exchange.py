@@ -11,15 +11,15 @@ import pyarrow.parquet as pq
 
 from lookalike.arrays import Floats, unit
 from lookalike.collections.version import Version
-from lookalike.collections.view_table import KINDS
 from lookalike.encoders.record import Scoring
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.results import Protocol, QuerySet
-from lookalike.evaluation.trial import Trial
+from lookalike.evaluation.run import EvaluationRun
 from lookalike.files import replacing
-from lookalike.search.gallery import Gallery, gather_runs, to_offsets
-from lookalike.sources.files import to_id
+from lookalike.index.gallery import Gallery, gather_runs, to_offsets
+from lookalike.index.view_table import KINDS
+from lookalike.ingest.sources.files import to_id
 
 _ITEMS_PER_GROUP = 16_384
 
@@ -93,13 +93,13 @@ def write_rankings(
 
     def tables() -> Iterator[pa.Table]:
         for query_set in query_sets:
-            trial, rows = Trial(corpus, query_set, protocol), []
-            for ranking in trial.rankings():
+            run, rows = EvaluationRun(corpus, query_set, protocol), []
+            for ranking in run.rankings():
                 relevant = {member.id for member in ranking.relevant}
                 asked = {"query_set": query_set.name, "query": ranking.query.id}
                 rows += [
                     asked | {"rank": rank, "id": id, "score": score, "relevant": id in relevant}
-                    for rank, (id, score) in enumerate(trial.best(ranking, k), 1)
+                    for rank, (id, score) in enumerate(run.best(ranking, k), 1)
                 ]
             yield pa.Table.from_pylist(rows)
 

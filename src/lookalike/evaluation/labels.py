@@ -4,10 +4,10 @@ import os
 import unicodedata
 from pathlib import Path
 
-from lookalike.datasets.read import SPLITS, read_folder
 from lookalike.errors import InvalidInputError
+from lookalike.evaluation.datasets.read import SPLITS, read_folder
 from lookalike.evaluation.results import Label, QuerySet
-from lookalike.tables.table import read_table
+from lookalike.ingest.tables.table import read_table
 
 
 def read_labels(file: str | os.PathLike[str]) -> QuerySet:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from lookalike.catalog.filters import Filter
 from lookalike.collections.version import Version
 from lookalike.errors import InvalidInputError
 from lookalike.limits import DEFAULT_FALSE_MATCHES, FALLBACK_WATCH_SCORE
-from lookalike.metadata.filters import Filter
 from lookalike.records import Copy, Scope, Where, several
 from lookalike.search.calibration import LEAST_SAMPLE, PER
 

@@ -10,7 +10,6 @@ import numpy as np
 from lookalike.arrays import Floats, unit
 from lookalike.collections.thumbnails import Thumbnails
 from lookalike.collections.version import Version
-from lookalike.collections.view_table import to_table
 from lookalike.encoders.prepare import Prepared, prepare, prepare_query
 from lookalike.encoders.runtimes.choose import Runtime
 from lookalike.encoders.runtimes.shared import shared_runtime
@@ -23,6 +22,7 @@ from lookalike.errors import (
 from lookalike.images.crop import WHOLE, in_fractions, uncropped
 from lookalike.images.decode import decoded
 from lookalike.images.files import read_image
+from lookalike.index.view_table import to_table
 from lookalike.limits import MAX_QUERY_VIEWS
 from lookalike.records import (
     QUERY_KINDS,

@@ -9,10 +9,10 @@ import numpy as np
 from lookalike.arrays import Floats, Integers, unit
 from lookalike.collections.version import Version
 from lookalike.encoders.record import Scoring
-from lookalike.search.gallery import Gallery
+from lookalike.index.gallery import Gallery
+from lookalike.index.stores.payloads import Condition
+from lookalike.index.stores.store import Store
 from lookalike.search.scoring import Neighbours, find_neighbours, score
-from lookalike.stores.payloads import Condition
-from lookalike.stores.store import Store
 
 # The store ranks single views in eight bits, and expansion reorders them: ask for more than k.
 _OVERFETCH = 3

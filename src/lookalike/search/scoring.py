@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.collections.view_table import ViewTable, of_kinds
+from lookalike.encoders.projection import Projection
 from lookalike.encoders.record import Scoring
-from lookalike.projection import Projection
+from lookalike.index.gallery import Gallery
+from lookalike.index.view_table import ViewTable, of_kinds
 from lookalike.records import Embedding, View, ViewKind
-from lookalike.search.gallery import Gallery
 
 # Only an identical file scores 1. The rest are scaled to stay below it, for all their rounding.
 _SCALE = 0.999

@@ -12,6 +12,8 @@ from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
+from lookalike.index.gallery import Gallery
+from lookalike.index.stores.address import open_store
 from lookalike.limits import DEFAULT_HITS, MAX_HITS
 from lookalike.records import (
     CollectionInfo,
@@ -33,12 +35,10 @@ from lookalike.records import (
 from lookalike.search.blas import one_blas_thread
 from lookalike.search.criteria import Criteria
 from lookalike.search.embedder import Embedded, Embedder
-from lookalike.search.gallery import Gallery
 from lookalike.search.retrieve import Retrieval
 from lookalike.search.scoring import best_pair
 from lookalike.search.words import WORDS_SCORING
 from lookalike.settings import Settings
-from lookalike.stores.address import open_store
 from lookalike.watching.ledger import Ledger
 from lookalike.watching.watch import Watch
 

@@ -31,8 +31,8 @@ class Recipe(Record):
         fixed_z_from: from this many instances on, the first batch fixes NCE's Z, as published. A
             smaller bank is rewritten within a few steps, so every batch estimates Z anew.
         bank_momentum: the share of a bank row that an update keeps.
-        imitation: for a taught network, the weight beside the instance loss of one minus the cosine
-            to the teacher's vector.
+        imitation: for a distilled network, the weight beside the instance loss of one minus the
+            cosine to the teacher's vector.
         most_images: train on a sample of this size, if there are more.
         batch: over all workers together.
         optimiser: SGD with momentum 0.9 at a constant rate, or AdamW with warm-up and cosine decay.
@@ -64,8 +64,8 @@ class Recipe(Record):
 
     @model_validator(mode="after")
     def _sees_what_the_teacher_does(self) -> Self:
-        if self.architecture.taught and not self.preparation.views:
-            raise ValueError("a taught network needs views, as its teacher has them")
+        if self.architecture.distill_dim and not self.preparation.views:
+            raise ValueError("a distilled network needs views, as its teacher has them")
         return self
 
     @property
@@ -132,7 +132,7 @@ MARKS = Recipe(
 DISTILLED = MARKS.model_copy(
     update={
         "name": "distilled",
-        "architecture": MARKS.architecture.model_copy(update={"head": "early", "taught": 256}),
+        "architecture": MARKS.architecture.model_copy(update={"head": "early", "distill_dim": 256}),
         "preparation": _DEFAULT.preparation.model_copy(update={"side": 96}),
         "whitening": Whitening(dimension=384, power=0.4, blocks=(0.85, 0.7, 1)),
         "augmentation": "gentle",
@@ -159,6 +159,8 @@ def find_recipe(preset: str, changes: Mapping[str, object] | None = None) -> Rec
     if preset not in PRESETS:
         raise InvalidInputError(f"There is no preset {preset!r}. Give {', '.join(PRESETS)}.")
     recipe = changed(PRESETS[preset], changes or {})
-    if recipe.architecture.taught and not recipe.imitation:
-        raise InvalidInputError("A taught network needs imitation above 0. Set that, or taught=0.")
+    if recipe.architecture.distill_dim and not recipe.imitation:
+        raise InvalidInputError(
+            "A distilled network needs imitation above 0. Set that, or taught=0."
+        )
     return recipe

@@ -10,9 +10,9 @@ from torch import Tensor, nn
 from lookalike.arrays import Floats, Integers
 from lookalike.encoders.networks.instance import InstanceNetwork
 from lookalike.errors import DivergedError
-from lookalike.training.augment.dice import THROWS, Dice
 from lookalike.training.augment.marks import augment_marks, augment_marks_gently
 from lookalike.training.augment.photos import augment_photos
+from lookalike.training.augment.random_params import DRAWS, RandomParams
 from lookalike.training.bank import BankShard
 from lookalike.training.canvases import Canvases
 from lookalike.training.nce import nce
@@ -41,7 +41,7 @@ class Trainer:
     Args:
         canvases: one for each instance, as `recipe.stored` prepares them.
         start: pretrained weights for the backbone.
-        lessons: the teacher's unit vector for each instance, if the recipe has one.
+        teacher_targets: the teacher's unit vector for each instance, if the recipe has one.
     """
 
     def __init__(
@@ -50,11 +50,11 @@ class Trainer:
         canvases: Canvases,
         device: torch.device,
         start: Path | None = None,
-        lessons: Floats | None = None,
+        teacher_targets: Floats | None = None,
         mixed_precision: bool = True,
     ) -> None:
         self.recipe, self.canvases, self.device = recipe, canvases, device
-        self.lessons, self.ranks = lessons, Ranks.current()
+        self.teacher_targets, self.ranks = teacher_targets, Ranks.current()
         self.steps_per_epoch = math.ceil(len(canvases) / recipe.batch)
         self.steps_done = 0
         self.log_z: float | None = None
@@ -145,11 +145,11 @@ class Trainer:
         return self._order[1][places], min(batch, total - place * batch)
 
     def _forward(self, instances: Tensor, own: slice) -> Tensor:
-        throws = torch.rand(len(instances), THROWS, generator=self._generator(_DICE))[own]
+        draws = torch.rand(len(instances), DRAWS, generator=self._generator(_DICE))[own]
         canvases = torch.from_numpy(self.canvases[instances[own].numpy()]).to(self.device)
         images = canvases.permute(0, 3, 1, 2).contiguous().float().div_(255)
         augment, side = _AUGMENTATIONS[self.recipe.augmentation], self.recipe.preparation.side
-        images = augment(images, side, Dice(throws.to(self.device))) * 255
+        images = augment(images, side, RandomParams(draws.to(self.device))) * 255
         self._model.train()
         if self.recipe.freeze_batch_norm:
             for module in self.network.modules():
@@ -163,10 +163,12 @@ class Trainer:
         """The batch's loss, and its gradient by the outputs: embeddings beside imitations."""
         features, imitations = outputs.tensor_split([self.recipe.architecture.dimension], dim=1)
         loss, gradient = self._instance_loss(features, instances)
-        if self.lessons is None:
+        if self.teacher_targets is None:
             return loss, gradient
-        lessons = torch.from_numpy(self.lessons[instances.cpu().numpy()]).to(self.device)
-        pull = self.recipe.imitation / len(lessons) * lessons
+        teacher_targets = torch.from_numpy(self.teacher_targets[instances.cpu().numpy()]).to(
+            self.device
+        )
+        pull = self.recipe.imitation / len(teacher_targets) * teacher_targets
         loss = loss + self.recipe.imitation - (pull * imitations).sum()
         return loss, torch.cat([gradient, -pull], dim=1)
 

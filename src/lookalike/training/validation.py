@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from lookalike.arrays import Floats, Integers
-from lookalike.collections.view_table import ViewTable
+from lookalike.encoders.projection import Projection
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Protocol, QuerySet, Split
-from lookalike.projection import Projection
-from lookalike.search.gallery import Gallery
+from lookalike.index.gallery import Gallery
+from lookalike.index.view_table import ViewTable
 from lookalike.search.scoring import shareable, weighted
 from lookalike.training.recipe import Recipe
 

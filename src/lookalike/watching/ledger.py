@@ -10,9 +10,9 @@ import numpy as np
 
 from lookalike.arrays import Integers
 from lookalike.collections.collection import Collection, check_name
-from lookalike.collections.view_table import VIEW, to_table, to_views
 from lookalike.errors import NotFoundError
 from lookalike.files import exists, storing
+from lookalike.index.view_table import VIEW, to_table, to_views
 from lookalike.limits import FALLBACK_WATCH_SCORE
 from lookalike.records import Embedding, View
 

@@ -12,11 +12,11 @@ from lookalike.arrays import Integers
 from lookalike.collections.version import Version
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.images.files import read_image
+from lookalike.index.gallery import Gallery
 from lookalike.limits import ALERTS_PER_RUN, MAX_WATCH_MATCHES
 from lookalike.records import Alert, Embedding, Hit, ImageFile, Screening
 from lookalike.search.criteria import Criteria
 from lookalike.search.embedder import Embedder
-from lookalike.search.gallery import Gallery
 from lookalike.search.scoring import COPY, best_pair, direct_scores
 from lookalike.watching.ledger import HASH, Ledger, Match, Reach, Seen
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lookalike.catalog.filters import Filter
 from lookalike.collections.register import Record, Register
 from lookalike.errors import InvalidInputError
-from lookalike.metadata.filters import Filter
 
 NAMES = "serial", "Nice class", "vienna", "filed", "owner", "fee"
 ROWS = {

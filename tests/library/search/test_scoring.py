@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from lookalike.arrays import unit
 from lookalike.encoders.record import Scoring
-from lookalike.search.gallery import Gallery
+from lookalike.index.gallery import Gallery
 from lookalike.search.scoring import score
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from lookalike.errors import UnavailableError
+from lookalike.index.stores.server import ServerStore, connect
 from lookalike.settings import Settings
-from lookalike.stores.server import ServerStore, connect
 from tests.qdrant_mock import KEY, Trouble, qdrant_mock
 
 VECTORS = np.eye(4, dtype=np.float32)

@@ -11,10 +11,10 @@ from qdrant_client import QdrantClient
 
 from lookalike.arrays import unit
 from lookalike.errors import UnavailableError
+from lookalike.index.stores.edge import EdgeStore
+from lookalike.index.stores.payloads import AnyOf, NoneOf, Within
+from lookalike.index.stores.server import ServerStore, connect
 from lookalike.settings import Settings
-from lookalike.stores.edge import EdgeStore
-from lookalike.stores.payloads import AnyOf, NoneOf, Within
-from lookalike.stores.server import ServerStore, connect
 
 VECTORS = unit(np.random.default_rng(0).normal(size=(4000, 32))).astype(np.float16)
 
@@ -103,7 +103,7 @@ def test_processes_share_a_finished_folder_and_leave_its_data_alone(tmp_path):
     build(tmp_path / "store")
     before = data()
     program = (
-        "import sys, pathlib, numpy; from lookalike.stores.edge import EdgeStore\n"
+        "import sys, pathlib, numpy; from lookalike.index.stores.edge import EdgeStore\n"
         "for _ in range(10):\n"
         "    store = EdgeStore.open(pathlib.Path(sys.argv[1]))\n"
         "    assert len(store.nearest(numpy.ones((1, 32)), 5)[0]) == 5\n"

@@ -8,9 +8,9 @@ from timm.layers.cbam import CbamModule
 
 from lookalike.encoders.networks.instance import InstanceNetwork
 from lookalike.errors import DivergedError, InvalidInputError
-from lookalike.training.augment.dice import THROWS, Dice
 from lookalike.training.augment.marks import augment_marks, augment_marks_gently
 from lookalike.training.augment.photos import augment_photos
+from lookalike.training.augment.random_params import DRAWS, RandomParams
 from lookalike.training.checkpoints import restore_checkpoint, save_checkpoint
 from lookalike.training.recipe import find_recipe
 from lookalike.training.small_maps import use_matrix_products
@@ -34,10 +34,10 @@ def test_a_resumed_run_goes_on_exactly(tmp_path, optimiser):
     assert [second.step() for _ in range(3)] == [first.step() for _ in range(3)]
 
 
-def test_imitation_adds_the_weighted_distance_to_the_lessons():
+def test_imitation_adds_the_weighted_distance_to_the_teacher_targets():
     taught, alone = (trainer(**LOSSES["taught"] | {"imitation": w}) for w in (4, 1))
     outputs = torch.nn.functional.normalize(torch.randn(23, 40)).requires_grad_()
-    cosines = (outputs[:, 32:] * torch.from_numpy(taught.lessons)).sum(dim=1)
+    cosines = (outputs[:, 32:] * torch.from_numpy(taught.teacher_targets)).sum(dim=1)
     (literal := 3 * (1 - cosines).mean()).backward()
     both, one = (each._loss(outputs.detach(), torch.arange(23)) for each in (taught, alone))
     torch.testing.assert_close(both[0] - one[0], literal.detach())
@@ -177,12 +177,12 @@ def test_a_bad_setting_names_the_cause(changes, cause):
 
 
 @pytest.mark.parametrize("augment", [augment_marks, augment_marks_gently, augment_photos])
-def test_a_sample_is_changed_by_its_own_dice_alone_and_stays_visible(augment):
+def test_a_sample_is_changed_by_its_own_params_alone_and_stays_visible(augment):
     logos = np.stack([np.asarray(logo(brand, "teal").resize((64, 64))) for brand in BRANDS * 5])
     images = torch.tensor(logos).permute(0, 3, 1, 2) / 255
-    throws = torch.rand(100, THROWS, generator=torch.Generator().manual_seed(0))
-    changed = augment(images, 64, Dice(throws))
-    torch.testing.assert_close(augment(images[7:9], 64, Dice(throws[7:9])), changed[7:9])
+    draws = torch.rand(100, DRAWS, generator=torch.Generator().manual_seed(0))
+    changed = augment(images, 64, RandomParams(draws))
+    torch.testing.assert_close(augment(images[7:9], 64, RandomParams(draws[7:9])), changed[7:9])
     assert -1e-5 <= changed.min() < changed.max() <= 1 + 1e-5
     assert (changed.std(dim=(2, 3)).amax(dim=1) > 0.02).float().mean() > 0.95
 

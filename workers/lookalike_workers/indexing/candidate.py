@@ -9,9 +9,9 @@ from lookalike.collections.build import build_version
 from lookalike.collections.collection import Collection
 from lookalike.collections.contents import Contents
 from lookalike.collections.version import Version
+from lookalike.index.stores.address import ServerAddress
+from lookalike.index.stores.payloads import Payload
 from lookalike.settings import Settings
-from lookalike.stores.address import ServerAddress
-from lookalike.stores.payloads import Payload
 from lookalike_workers.progress import Progress
 
 

@@ -14,8 +14,8 @@ from lookalike.collections.thumbnails import Thumbnails
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.joining import SHARED, trained_part
 from lookalike.errors import InvalidInputError
+from lookalike.ingest.sources.read import describe_location
 from lookalike.settings import Settings
-from lookalike.sources.read import describe_location
 from lookalike_workers.indexing.collect import collect
 from lookalike_workers.progress import Progress
 

@@ -14,11 +14,11 @@ from lookalike.encoders.catalogue import DEFAULT, adjusted, find_encoder
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import DamagedError
 from lookalike.evaluation.results import QuerySet
-from lookalike.metadata.read import Metadata, read_metadata
+from lookalike.index.stores.address import open_store
+from lookalike.ingest.metadata import Metadata, read_metadata
+from lookalike.ingest.sources.files import Failure
 from lookalike.records import several
 from lookalike.settings import Settings
-from lookalike.sources.files import Failure
-from lookalike.stores.address import open_store
 from lookalike_workers.indexing import plan
 from lookalike_workers.indexing.candidate import candidate
 from lookalike_workers.indexing.encode import encode_missing

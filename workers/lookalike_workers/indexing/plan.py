@@ -8,11 +8,11 @@ from pathlib import Path
 from lookalike.collections.contents import Contents
 from lookalike.collections.items import Entry
 from lookalike.collections.register import Unreadable
-from lookalike.datasets.read import reserved_for_testing
 from lookalike.errors import InvalidInputError
+from lookalike.evaluation.datasets.read import reserved_for_testing
 from lookalike.evaluation.results import Label, QuerySet, Split
-from lookalike.sources.files import Failure, Gap, spellings
-from lookalike.sources.read import canonical, describe_location, is_archive, is_there
+from lookalike.ingest.sources.files import Failure, Gap, spellings
+from lookalike.ingest.sources.read import canonical, describe_location, is_archive, is_there
 
 type Source = str | os.PathLike[str]
 

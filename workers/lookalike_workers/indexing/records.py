@@ -10,10 +10,10 @@ from functools import cached_property
 from lookalike.collections.items import Entry
 from lookalike.collections.register import Record
 from lookalike.errors import InvalidInputError
-from lookalike.metadata.numbers import split
-from lookalike.metadata.read import Metadata
+from lookalike.ingest.metadata import Metadata
+from lookalike.ingest.sources.files import spellings, to_id
 from lookalike.records import Field
-from lookalike.sources.files import spellings, to_id
+from lookalike.text.numbers import split
 
 _EXAMPLES = 5
 

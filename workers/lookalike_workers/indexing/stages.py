@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 
 from lookalike.collections.items import unpack_path
 from lookalike.collections.shards import SCHEMA, flat
-from lookalike.collections.view_table import to_table
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.prepare import prepare
 from lookalike.encoders.record import Preparation
@@ -19,9 +18,10 @@ from lookalike.encoders.runtimes.choose import open_runtime
 from lookalike.errors import UnavailableError, UnreadableImageError
 from lookalike.images.decode import decode
 from lookalike.images.thumbnail import thumbnail
-from lookalike.search.gallery import to_offsets
+from lookalike.index.gallery import to_offsets
+from lookalike.index.view_table import to_table
+from lookalike.ingest.sources.read import Reader
 from lookalike.settings import Settings
-from lookalike.sources.read import Reader
 
 _PREPARED = pa.schema(
     [

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from lookalike.collections.items import Entry
 from lookalike.errors import InvalidInputError, UnreadableImageError
 from lookalike.images.decode import looks_like_picture
-from lookalike.sources.buckets import is_url
-from lookalike.sources.files import Failure, SourceFile, is_bare
-from lookalike.sources.read import Reader, canonical, is_archive
+from lookalike.ingest.sources.buckets import is_url
+from lookalike.ingest.sources.files import Failure, SourceFile, is_bare
+from lookalike.ingest.sources.read import Reader, canonical, is_archive
 from lookalike_workers.progress import Progress
 
 _DOWNLOADS_AT_ONCE = 32

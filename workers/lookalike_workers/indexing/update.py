@@ -7,10 +7,10 @@ from lookalike.collections.contents import Contents, now
 from lookalike.collections.items import Entry
 from lookalike.collections.register import Register, Unreadable
 from lookalike.encoders.encoder import Encoder
-from lookalike.metadata.read import Metadata
+from lookalike.ingest.metadata import Metadata
+from lookalike.ingest.sources.files import Failure
+from lookalike.ingest.sources.read import canonical
 from lookalike.records import Field
-from lookalike.sources.files import Failure
-from lookalike.sources.read import canonical
 from lookalike_workers.indexing import plan
 from lookalike_workers.indexing.encode import refuse_losses
 from lookalike_workers.indexing.records import Finder, Join, joined_records

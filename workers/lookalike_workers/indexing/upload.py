@@ -7,10 +7,10 @@ import ray
 from lookalike.arrays import Floats
 from lookalike.collections.points import load_here
 from lookalike.errors import UnavailableError
+from lookalike.index.stores.address import ServerAddress
+from lookalike.index.stores.payloads import Payload
+from lookalike.index.stores.store import chunks
 from lookalike.settings import Settings
-from lookalike.stores.address import ServerAddress
-from lookalike.stores.payloads import Payload
-from lookalike.stores.store import chunks
 from lookalike_workers.cluster import last_line, ray_instance
 
 _ROWS_PER_TASK = 8192

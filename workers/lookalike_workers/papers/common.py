@@ -12,7 +12,7 @@ from lookalike.collections.items import Entry
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import Scoring
 from lookalike.evaluation.corpus import Corpus
-from lookalike.search.gallery import Gallery
+from lookalike.index.gallery import Gallery
 from lookalike.settings import Settings
 from lookalike_workers.indexing.encode import encode_missing
 from lookalike_workers.progress import Progress

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 
 from lookalike.arrays import Integers
 from lookalike.collections.shards import flat, view_table_of
-from lookalike.collections.view_table import ViewTable
 from lookalike.encoders.record import Preparation
 from lookalike.files import replacing, sync
-from lookalike.search.gallery import gather_runs, to_offsets
+from lookalike.index.gallery import gather_runs, to_offsets
+from lookalike.index.view_table import ViewTable
 from lookalike.settings import Settings
 from lookalike_workers.indexing.extract import extract
 from lookalike_workers.indexing.pipeline import preparing

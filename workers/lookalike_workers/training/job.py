@@ -13,26 +13,26 @@ import numpy as np
 
 from lookalike.collections.items import Entry, fair_sample
 from lookalike.collections.shards import Shards
-from lookalike.datasets.read import refuse_packed_data_set, reserved_for_testing
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import HubWeights
 from lookalike.errors import InvalidInputError
+from lookalike.evaluation.datasets.read import refuse_packed_data_set, reserved_for_testing
 from lookalike.evaluation.results import QuerySet, Split
+from lookalike.ingest.sources.files import Failure
 from lookalike.records import several
 from lookalike.settings import Settings
-from lookalike.sources.files import Failure
 from lookalike.training.recipe import Recipe
 from lookalike.training.validation import Validation
 from lookalike_workers.cluster import ray_instance
 from lookalike_workers.indexing.plan import labelled
 from lookalike_workers.indexing.survey import survey
 from lookalike_workers.progress import Progress, unwatched
-from lookalike_workers.training.assignment import Assignment
+from lookalike_workers.training.config import TrainConfig
 from lookalike_workers.training.dataset import Decoded, decode_all
 from lookalike_workers.training.folder import Epoch, Existing, RunFolder
 from lookalike_workers.training.launch import launch
-from lookalike_workers.training.lessons import write_lessons
 from lookalike_workers.training.placement import place
+from lookalike_workers.training.teacher import write_teacher_targets
 
 _log = logging.getLogger(__name__)
 # Training images that the labelled ones are ranked among after each epoch.
@@ -124,13 +124,15 @@ def train_on(
         rows, _ = decoded.rows_of(images)
         items = {entry.id: entry.digest for _, entry in measured}
         validation = _validation(labels, items, images, decoded) if labels else None
-        lessons = None
-        if width := recipe.architecture.taught:
+        teacher_targets = None
+        if width := recipe.architecture.distill_dim:
             taught = {digest: training[digest] for digest in images}
-            lessons = write_lessons(
+            teacher_targets = write_teacher_targets(
                 taught, recipe.teacher, width, folder.scratch, settings, progress, teachers
             )
-        task = Assignment(recipe, folder, decoded.file, rows, lessons, start, validation, placement)
+        task = TrainConfig(
+            recipe, folder, decoded.file, rows, teacher_targets, start, validation, placement
+        )
         progress("Starting the workers", 0, None)
         launch(task, functools.partial(_show, progress, len(rows) * recipe.epochs))
         shutil.rmtree(folder.scratch, ignore_errors=True)

@@ -22,7 +22,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from lookalike.errors import UnavailableError
 from lookalike_workers.cluster import last_line, own_error
 from lookalike_workers.nodes import cores_by_node
-from lookalike_workers.training.assignment import Assignment, carry_out
+from lookalike_workers.training.config import TrainConfig, carry_out
 
 _RESTARTS = 5
 _RESIZE_SECONDS = 10
@@ -61,19 +61,19 @@ class _Trainer(DataParallelTrainer):
         return [each for each in callbacks if not isinstance(each, PlacementGroupCleanerCallback)]
 
 
-def launch(assignment: Assignment, follow: Callable[..., None]) -> None:
+def launch(config: TrainConfig, follow: Callable[..., None]) -> None:
     """`follow` gets the fields of each report.
 
     When a rank is lost, all start again from their last checkpoint. Ray would also do that after an
     error that is sure to recur, such as divergence, so the restarts are counted here.
     """
     logging.getLogger("ray.train").setLevel(logging.CRITICAL)
-    elastic = assignment.placement.workers > 1 and len(cores_by_node()) > 1
+    elastic = config.placement.workers > 1 and len(cores_by_node()) > 1
     reports = Queue(actor_options={"num_cpus": 0, "scheduling_strategy": _on_this_node()})
     try:
         for _ in range(1 + _RESTARTS):
             try:
-                return _fit(_trainer(assignment, reports, elastic), reports, follow)
+                return _fit(_trainer(config, reports, elastic), reports, follow)
             except TrainingFailedError as error:
                 failures = error.worker_failures if isinstance(error, WorkerGroupError) else {}
                 if cause := next(filter(None, map(own_error, failures.values())), None):
@@ -91,11 +91,11 @@ def _on_this_node() -> NodeAffinitySchedulingStrategy:
     return NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
 
 
-def _trainer(assignment: Assignment, reports: Queue, elastic: bool) -> _Trainer:
-    placement = assignment.placement
+def _trainer(config: TrainConfig, reports: Queue, elastic: bool) -> _Trainer:
+    placement = config.placement
     return _Trainer(
         carry_out,
-        train_loop_config={"assignment": assignment},
+        train_loop_config={"config": config},
         backend_config=_OwnProcessGroup(),
         scaling_config=ScalingConfig(
             # A lost node may never come back, so on a cluster the run goes on with fewer.
@@ -107,7 +107,7 @@ def _trainer(assignment: Assignment, reports: Queue, elastic: bool) -> _Trainer:
         ),
         run_config=RunConfig(  # type: ignore[arg-type]
             name=uuid.uuid4().hex,  # Ray would restore whatever it finds under a name used before.
-            storage_path=str(assignment.folder.scratch),
+            storage_path=str(config.folder.scratch),
             failure_config=FailureConfig(controller_failure_limit=1),
             callbacks=[_Relay(reports)],
         ),

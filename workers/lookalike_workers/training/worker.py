@@ -24,7 +24,7 @@ from lookalike.files import replacing
 from lookalike.training.canvases import Canvases
 from lookalike.training.checkpoints import restore_checkpoint, save_checkpoint, weights_of
 from lookalike.training.trainer import Trainer
-from lookalike_workers.training.assignment import Assignment
+from lookalike_workers.training.config import TrainConfig
 from lookalike_workers.training.folder import RunFolder
 from lookalike_workers.training.monitor import Monitor
 
@@ -33,7 +33,7 @@ _CHECKPOINT_SPACING = 50
 _FIRST_CHECKPOINT_SECONDS = 2
 
 
-def work(task: Assignment) -> None:
+def work(task: TrainConfig) -> None:
     torch.set_num_threads(max(1, task.placement.cpus_each))
     device = _own_gpu() if task.placement.gpus.type == "cuda" else torch.device("cpu")
     with _process_group(task.folder, device):
@@ -46,11 +46,11 @@ def _own_gpu() -> torch.device:
     return torch.device("cuda", 0) if alone else ray.train.torch.get_device()
 
 
-def _train(task: Assignment, device: torch.device) -> None:
+def _train(task: TrainConfig, device: torch.device) -> None:
     canvases = Canvases.map(task.canvases, task.recipe.stored.side, task.rows)
     start = fetch(task.start) / WEIGHTS_FILE if task.start else None
-    lessons = np.load(task.lessons, mmap_mode="r") if task.lessons else None
-    trainer = Trainer(task.recipe, canvases, device, start, lessons)
+    teacher_targets = np.load(task.teacher_targets, mmap_mode="r") if task.teacher_targets else None
+    trainer = Trainer(task.recipe, canvases, device, start, teacher_targets)
     restore_checkpoint(trainer, task.folder.checkpoints)
     due = time.monotonic() + _FIRST_CHECKPOINT_SECONDS
     with closing(Monitor(trainer, task.folder, task.validation)) as monitor:

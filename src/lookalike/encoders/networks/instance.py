@@ -37,7 +37,7 @@ class InstanceNetwork(nn.Module):
                 )
             self.body.conv1 = nn.Conv2d(3, self.body.bn1.num_features, 3, padding=1, bias=False)
             self.body.maxpool = nn.Identity()
-        width, dimension = self.body.num_features, architecture.dimension + architecture.taught
+        width, dimension = self.body.num_features, architecture.dimension + architecture.distill_dim
         self._early = architecture.head == "early"
         if self._early:  # On small images that stage learns less than it costs.
             width = self.body.feature_info[-2]["num_chs"]
@@ -60,7 +60,7 @@ class InstanceNetwork(nn.Module):
             )
             self.edges = Edges(side, 48) if self._early else Edges(side)
         self.spatial = architecture.head != "linear"
-        self._widths = [each for each in (architecture.dimension, architecture.taught) if each]
+        self._widths = [each for each in (architecture.dimension, architecture.distill_dim) if each]
 
     def start_from(self, weights: Path) -> None:
         """Take the pretrained weights that fit. New gates, or a new stem, stay random."""
@@ -75,7 +75,7 @@ class InstanceNetwork(nn.Module):
         return torch.cat([normalize(block.float()) for block in self.blocks(canvases)], dim=1)
 
     def blocks(self, canvases: Tensor) -> list[Tensor]:
-        """The embedding and then, if the network is taught, its imitation of the teacher.
+        """The embedding and then, if the network is distilled, its imitation of the teacher.
 
         A spatial head's embedding absorbs what only telling the training images apart needs. Once
         trained, the edges and the last stage but one take its place: they do better on new marks.
@@ -96,11 +96,11 @@ class InstanceNetwork(nn.Module):
         return self.blocks(canvases)[-1 if self.spatial else 0]
 
     def _learned(self, images: Tensor) -> list[Tensor]:
-        taught = len(self._widths) > 1
+        distilled = len(self._widths) > 1
         last, [before] = self.body.forward_intermediates(
-            images, indices=[-2], stop_early=not taught
+            images, indices=[-2], stop_early=not distilled
         )
-        imitation = self._headed(last)[1:] if taught else []
+        imitation = self._headed(last)[1:] if distilled else []
         return [*imitation, self.pool(before).flatten(1)]
 
     def _headed(self, maps: Tensor) -> list[Tensor]:

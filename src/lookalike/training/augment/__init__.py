@@ -1,1 +1,1 @@
-"""Augmentations of whole batches. Each sample is changed by its own row of uniform `dice`."""
+"""Augmentations of whole batches. Each sample is changed by its own row of uniform `params`."""

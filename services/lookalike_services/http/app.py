@@ -1,0 +1,103 @@
+"""The page's calls. They go through the gRPC servicer, with its messages as JSON."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from lookalike.errors import InvalidInputError
+from lookalike.images.files import read_image
+from lookalike.images.thumbnail import query_picture
+from lookalike.settings import Settings
+from lookalike.v1 import lookalike_pb2 as pb
+from lookalike_services.grpc.servicer import Servicer
+from lookalike_services.http.security import SecurityMiddleware, refusal
+from lookalike_services.server.outcome import observed
+
+_PREVIEW_SIDE = 1024
+_STATUSES = {
+    "INVALID_ARGUMENT": 400,
+    "NOT_FOUND": 404,
+    "FAILED_PRECONDITION": 409,
+    "RESOURCE_EXHAUSTED": 429,
+    "UNAVAILABLE": 503,
+    "DEADLINE_EXCEEDED": 504,
+}
+
+
+class _Browser:
+    def time_remaining(self) -> float:
+        return 60
+
+    def is_active(self) -> bool:
+        return True
+
+
+def build_app(servicer: Servicer, settings: Settings) -> ASGIApp:
+    # With fewer threads than the gate has places, calls would queue up in front of it.
+    browser, threads = _Browser(), ThreadPoolExecutor(servicer.capacity)
+
+    def collections(request: Request, body: bytes) -> Response:
+        listed = servicer.ListCollections(pb.ListCollectionsRequest(), browser)
+        return JSONResponse(_as_json(listed) | {"default": settings.collection})
+
+    def search(request: Request, body: bytes) -> Response:
+        return JSONResponse(_as_json(servicer.Search(_parsed(body, pb.SearchRequest()), browser)))
+
+    def report(request: Request, body: bytes) -> Response:
+        file = servicer.Report(_parsed(body, pb.ReportRequest()), browser).file
+        return Response(file, media_type="application/octet-stream")
+
+    def preview(request: Request, body: bytes) -> Response:
+        """The image as the search sees it. A browser shows no TIFF, and no white on transparent."""
+        with servicer.admitted(request.path_params["collection"], browser):
+            jpeg = query_picture(read_image(body), _PREVIEW_SIDE)
+        return Response(jpeg, media_type="image/jpeg")
+
+    def stored_thumbnail(request: Request, body: bytes) -> Response:
+        try:
+            digest = bytes.fromhex(request.path_params["digest"])
+        except ValueError as error:
+            raise InvalidInputError("A digest is hexadecimal.") from error
+        with servicer.admitted(request.path_params["collection"], browser) as searcher:
+            jpeg = searcher.collection.thumbnails.get(digest)
+        caching = {"Cache-Control": "private, max-age=86400, immutable", "Vary": "Authorization"}
+        return Response(jpeg, headers=caching, media_type="image/jpeg")
+
+    def route(path: str, answer: Callable[[Request, bytes], Response], method: str) -> Route:
+        async def endpoint(request: Request) -> Response:
+            body = await request.body()
+            with observed(f"page.{answer.__name__}", settings) as outcome:
+                return await asyncio.wrap_future(threads.submit(answer, request, body))
+            return refusal(_STATUSES.get(outcome.code.name, 500), outcome.message)
+
+        return Route(path, endpoint, methods=[method])
+
+    routes = [
+        route("/api/collections", collections, "GET"),
+        route("/api/search", search, "POST"),
+        route("/api/report", report, "POST"),
+        route("/api/preview/{collection}", preview, "POST"),
+        route("/api/thumbnails/{collection}/{digest}", stored_thumbnail, "GET"),
+        Mount("/", StaticFiles(packages=[("lookalike_services.web", "static")], html=True)),
+    ]
+    return SecurityMiddleware(Starlette(routes=routes), settings)
+
+
+def _parsed[M: Message](body: bytes, message: M) -> M:
+    try:
+        return json_format.Parse(body, message)
+    except (json_format.ParseError, UnicodeError) as error:
+        raise InvalidInputError(f"The request is malformed: {str(error)[:200]}") from error
+
+
+def _as_json(message: Message) -> dict[str, object]:
+    return json_format.MessageToDict(message, always_print_fields_with_no_presence=True)

@@ -1,0 +1,1 @@
+"""The marks, their fields and their versions, in SQLite."""

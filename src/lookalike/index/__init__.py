@@ -1,0 +1,1 @@
+"""Vectors: their files, and the Qdrant stores that search them."""

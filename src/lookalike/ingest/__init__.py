@@ -1,0 +1,1 @@
+"""Turning folders, archives, buckets and tables into changes to the marks."""

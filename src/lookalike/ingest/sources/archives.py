@@ -1,0 +1,96 @@
+"""Zip and tar archives, read in place. Nothing is unpacked, so a member's name is never a path."""
+
+import contextlib
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from compression import zstd
+from typing import IO, Protocol
+
+from lookalike.images.files import check_size
+from lookalike.ingest.sources.files import is_image_name
+
+_TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst")
+_UTF8_FLAG = 0x800
+# zipfile raises RuntimeError for a password, and NotImplementedError for a rare compression.
+ERRORS = (
+    OSError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    ValueError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+)
+
+
+class Archive(Protocol):
+    def members(self) -> Iterator[tuple[str, str]]:
+        """Each image's name, and a key to read it by. Keys sort in the order of the file."""
+
+    def read(self, key: str) -> bytes: ...
+
+
+def is_archive(path: str) -> bool:
+    return path.lower().endswith((".zip", *_TAR_SUFFIXES))
+
+
+def open_archive(path: str, file: IO[bytes]) -> Archive:
+    return _Zip(file) if path.lower().endswith(".zip") else _Tar(file)
+
+
+class _Zip:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._archive = zipfile.ZipFile(file)
+
+    def members(self) -> Iterator[tuple[str, str]]:
+        for place, member in enumerate(self._archive.infolist()):
+            if not member.is_dir() and (name := _image_name(_zipped_name(member))):
+                yield name, f"{place:012}"
+
+    def read(self, key: str) -> bytes:
+        member = self._archive.infolist()[int(key)]
+        check_size(member.file_size)
+        with self._archive.open(member) as file:
+            return file.read(member.file_size + 1)  # Unbounded, it would trust the stated size.
+
+
+class _Tar:
+    """A compressed tar can only be read forwards, so reads should follow the order of the keys."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._archive = tarfile.open(fileobj=file)  # noqa: SIM115
+
+    def members(self) -> Iterator[tuple[str, str]]:
+        for member in self._archive:
+            if member.isfile() and (name := _image_name(member.name)):
+                yield name, f"{member.offset_data:016}+{member.size}"
+        # tarfile takes a download that was cut off between two members for a whole archive.
+        self._archive.fileobj.seek(self._archive.offset)
+        if self._archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise EOFError("its end is missing")
+
+    def read(self, key: str) -> bytes:
+        offset, size = map(int, key.split("+"))
+        check_size(size)
+        self._archive.fileobj.seek(offset)
+        return self._archive.fileobj.read(size)
+
+
+def _zipped_name(member: zipfile.ZipInfo) -> str:
+    """`zip` and macOS write UTF-8 without its flag. Hardly any name in CP437 is valid UTF-8."""
+    with contextlib.suppress(UnicodeError):
+        if not member.flag_bits & _UTF8_FLAG:
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
+def _image_name(member: str) -> str | None:
+    parts = member.replace("\\", "/").split("/")
+    name = "/".join(part for part in parts if part not in ("", ".", ".."))
+    return name if name and is_image_name(name) else None

@@ -1,1 +1,0 @@
-"""What a register says about its marks: reading it, and filtering by it."""

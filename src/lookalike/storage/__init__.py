@@ -1,0 +1,1 @@
+"""A collection on disk: reading a version of it, and committing the next."""

@@ -1,0 +1,1 @@
+"""Strings in comparable forms: ids, words, dates and numbers."""

@@ -1,0 +1,56 @@
+"""What the teacher makes of each instance, for the trained network to imitate."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from lookalike.arrays import Floats, unit
+from lookalike.collections.shards import Shards
+from lookalike.encoders.encoder import Encoder
+from lookalike.encoders.joining import SHARED
+from lookalike.encoders.projection import Projection
+from lookalike.encoders.record import EncoderRecord, Whitening
+from lookalike.errors import UnavailableError
+from lookalike.files import exists, replacing
+from lookalike.settings import Settings
+from lookalike_workers.indexing.encode import encode_into
+from lookalike_workers.progress import Progress
+
+
+def write_teacher_targets(
+    images: Mapping[bytes, str],
+    teacher: EncoderRecord,
+    width: int,
+    folder: Path,
+    settings: Settings,
+    progress: Progress,
+    known: Shards | None = None,
+) -> Path:
+    """Write a unit vector for each view of `images`, in their order.
+
+    `known` holds the teacher's features of them all, if it has already seen them.
+    """
+    shards, file = known or Shards(folder / "teacher"), folder / "lessons.npy"
+    if exists(file):  # A second fit might give the axes other signs.
+        return file
+    unseen = () if known else images.items()
+    if failed := encode_into(shards, None, unseen, Encoder(teacher), settings, progress):
+        digest, reason = failed.popitem()
+        raise UnavailableError(f"The teacher cannot encode {images[digest]}: {reason}.")
+    teacher_targets = _teacher_targets(shards.gather(list(images)), width)
+    with replacing(file) as scratch, scratch.open("wb") as out:
+        np.save(out, teacher_targets)
+    return file
+
+
+def _teacher_targets(features: Floats, width: int) -> Floats:
+    """SigLIP's two blocks, less their styles. A trained network has edges of its own."""
+    whitening = Whitening(dimension=width, power=0.5, blocks=(1, 0.7, 0), styles=True)
+    rows = features[:, :SHARED]
+    vectors = Projection.fit(rows, whitening)(rows)
+    if vectors.shape[1] == width:
+        return vectors
+    # A few images keep every dimension. Random axes nearly keep the angles between them.
+    axes = np.random.default_rng(0).standard_normal((vectors.shape[1], width), np.float32)
+    return unit(vectors @ axes)
