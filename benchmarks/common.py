@@ -113,6 +113,10 @@ def server(home: Path) -> Iterator[Serving]:
             process.terminate()
 
 
+def stored_bytes(folder: Path) -> int:
+    return sum(path.stat().st_blocks * 512 for path in folder.rglob("*"))
+
+
 def mean_ap(scores: Floats, queries: Sequence[int], groups: Sequence[str]) -> float:
     """mAP of a (queries, images) matrix, with each query left out of its own ranking."""
     precisions = []

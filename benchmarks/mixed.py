@@ -5,53 +5,62 @@ the version, so only decoding and encoding are skipped for them.
 """
 
 import hashlib
+import itertools
 import shutil
 import time
-from collections.abc import Iterator, Set
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from benchmarks.common import BUILD, indexed_brandmarks, query_sets
 from benchmarks.scale_files import ITEMS
-from lookalike.collections.build import build_version
-from lookalike.collections.collection import Collection
-from lookalike.collections.contents import Contents
-from lookalike.collections.items import Entry
-from lookalike.collections.register import Record, Register
-from lookalike.collections.shards import SCHEMA, Features, Shards
-from lookalike.collections.version import Version
+from lookalike.catalog.marks import File
+from lookalike.collection import Collection
+from lookalike.index.features import Features
 from lookalike.index.gallery import gather_runs, to_offsets
+from lookalike.ingest.metadata import Metadata
+from lookalike.ingest.spool import Spool
+from lookalike.ingest.update import Options, Update
+from lookalike.progress import unwatched
 from lookalike.search.scoring import score
 from lookalike.settings import Settings
+from lookalike.storage.snapshot import Snapshot
+from lookalike_workers.indexing.job import carry_out
+from lookalike_workers.indexing.run import Run
+from lookalike_workers.pool import Pool
 
 K = 100
 
 
-class MixedShards:
-    """The real shards, and for any other hash a real image's views with two others mixed in."""
+class Mixer:
+    """Stores, for any hash, the features of a real image's views with two others mixed in."""
 
-    def __init__(self, real: Shards, seed: int) -> None:
-        self.real, self.known, self.rng = real, real.digests(), np.random.default_rng(seed)
+    def __init__(self, encoder: str, seed: int) -> None:
+        real = opened(indexed_brandmarks(encoder)).snapshot()
+        digests = sorted(real.catalog.digests(real.numbers))
+        _, counts, self.views, values = real.folder.features(real.encoder).get(digests)
+        self.centre = values.mean(axis=0, dtype=np.float32)
+        self.values, self.offsets = values - self.centre, to_offsets(counts)
+        self.encoder, self.rng = real.encoder, np.random.default_rng(seed)
 
-    def read(self, wanted: Set[bytes]) -> Iterator[Features]:
-        yield from self.real.read(wanted & self.known)
-        parts, rng = list(self.real.read(self.known)), self.rng
-        values = np.concatenate([part.values for part in parts]).astype(np.float32)
-        views = np.concatenate([part.views for part in parts])
-        offsets = to_offsets(np.concatenate([part.counts for part in parts]))
-        centre, invented = values.mean(axis=0), sorted(wanted - self.known)
-        values -= centre
-        for start in range(0, len(invented), 1024):
-            digests = invented[start : start + 1024]
-            rows, own = gather_runs(offsets, rng.integers(len(offsets) - 1, size=len(digests)))
+    def store(self, collection: Collection, digests: Iterable[bytes]) -> None:
+        """Their thumbnails are empty."""
+        rng, values = self.rng, self.values
+        for batch in itertools.batched(digests, 4096, strict=False):
+            images = rng.integers(len(self.offsets) - 1, size=len(batch))
+            rows, own = gather_runs(self.offsets, images)
             mixed = values[rows]
             for _ in range(2):
                 share = rng.uniform(0.3, 1, (len(rows), 1)).astype(np.float32)
                 mixed += share * values[rng.integers(len(values), size=len(rows))]
-            yield Features(digests, np.diff(own), views[rows], centre + mixed / 1.4)
+            features = Features(batch, np.diff(own), self.views[rows], self.centre + mixed / 1.4)
+            collection.folder.features(self.encoder).add(features)
+            collection.folder.thumbnails.add((digest, b"") for digest in batch)
+
+
+def opened(home: Path) -> Collection:
+    return Collection(Settings.load(home=home))
 
 
 def home_of_register(encoder: str, items: int = ITEMS) -> Path:
@@ -63,7 +72,7 @@ def build(encoder: str, metadata: bool, items: int = ITEMS) -> float:
     home, images = home_of_register(encoder, items), items * 3 // 4
     shutil.rmtree(home, ignore_errors=True)
     shutil.copytree(indexed_brandmarks(encoder), home)
-    real = Collection(Settings.load(home=home)).info().items
+    real = opened(home).info().items
     digests = hashes("first", images - real)
     copied = np.random.default_rng(0).integers(len(digests), size=items - images)
     copied[: items // 46] %= 20  # Among 923,343, some marks are registered a thousand times.
@@ -77,30 +86,27 @@ def hashes(name: str, count: int) -> list[bytes]:
 def add(
     home: Path, encoder: str, folder: str, digests: list[bytes], metadata: bool = False
 ) -> float:
-    collection = Collection(Settings.load(home=home))
-    live = collection.live()
-    before = Contents.of(live)
-    new = {f"{folder}/{n}": Entry(f"{folder}/{n}", d, "", "") for n, d in enumerate(digests)}
-    after = replace(before, entries={**before.entries, **new})
+    """As `index` does it, from where the files have been scanned and encoded."""
+    collection, files = opened(home), Spool[str, File]()
+    Mixer(encoder, len(digests)).store(collection, dict.fromkeys(digests))
+    for number, digest in enumerate(digests):
+        files[f"{folder}/{number}"] = File(f"{folder}/{number}", digest)
+    live = collection.snapshot()
+    table = None
     if metadata:
-        after = replace(after, register=Register(invented_records(list(after.entries))))
-    real = Collection(Settings.load(home=indexed_brandmarks(encoder))).shards(live.encoder)
+        ids = [each.id for each in itertools.chain(live.marks.all(), files.values())]
+        table = Metadata("", ids, invented_records(ids))
+    update = Update(live.marks, [], files, table, Options(), 0, set())
     start = time.perf_counter()
-    with collection.drafting() as draft:
-        shards = MixedShards(real, len(digests))
-        build_version(draft, after, shards, (live, before), collection.settings)
-        collection.publish(draft)
-    seconds = time.perf_counter() - start
-    # `index` asks only whether the shards have each hash, so empty rows stand in for them.
-    empty = {name: pa.nulls(len(digests), SCHEMA.field(name).type) for name in SCHEMA.names[1:]}
-    collection.shards(live.encoder).write(pa.table({"digest": digests, **empty}))
-    return seconds
+    with collection.folder.building(), Pool(collection.folder.settings) as pool:
+        carry_out(Run(collection.folder, live.version, update, live.encoder, pool, unwatched), live)
+    return time.perf_counter() - start
 
 
-def invented_records(ids: list[str]) -> dict[str, Record]:
+def invented_records(ids: Sequence[str]) -> dict[str, list[str]]:
     """Six columns at random. An owner's first word is one of a thousand."""
     rng, count = np.random.default_rng(1), len(ids)
-    columns = {
+    return {
         "serial": [f"{number:08}" for number in range(count)],
         "status": rng.choice(["live", "dead"], count).tolist(),
         "class": [f"{a}; {b}" for a, b in rng.integers(1, 46, (count, 2)).tolist()],
@@ -115,8 +121,6 @@ def invented_records(ids: list[str]) -> dict[str, Record]:
             for code in rng.integers(1, (30, 12, 25), (count, 3)).tolist()
         ],
     }
-    rows = zip(ids, *columns.values(), strict=True)
-    return {id: Record.of("", dict(zip(columns, cells, strict=True))) for id, *cells in rows}
 
 
 def query_ids(count: int) -> list[str]:
@@ -126,13 +130,18 @@ def query_ids(count: int) -> list[str]:
     return real + [f"mixed/{n * 6007}" for n in range(count // 2)]
 
 
-def exact_scores(version: Version, ids: list[str]) -> np.ndarray:
-    images, gallery = [version.locate(id)[1] for id in ids], version.gallery
-    return score(gallery.take(np.array(images)), images, gallery, version.encoder.record.scoring)
+def image_of(snapshot: Snapshot, id: str) -> int:
+    return snapshot.locate(id)[1][0]
+
+
+def exact_scores(snapshot: Snapshot, ids: list[str]) -> np.ndarray:
+    images, gallery = [image_of(snapshot, id) for id in ids], snapshot.gallery
+    scoring, dead = snapshot.encoder.record.scoring, np.flatnonzero(snapshot.copies == 0)
+    return score(gallery.take(np.array(images)), images, gallery, scoring, dead)
 
 
 def recalls(
-    version: Version, exact: np.ndarray, results: list, copies: np.ndarray, k: int = K
+    snapshot: Snapshot, exact: np.ndarray, results: list, copies: np.ndarray, k: int = K
 ) -> np.ndarray:
     """For each query, the share of the exact first k items that were served, ties counting.
 
@@ -143,6 +152,6 @@ def recalls(
         best = allowed[np.argsort(-scores[allowed])[:k]]
         last = np.repeat(scores[best], copies[best])[k - 1]
         shares.append(
-            sum(scores[version.locate(hit.id)[1]] >= last - 1e-6 for hit in result.hits) / k
+            sum(scores[image_of(snapshot, hit.id)] >= last - 1e-6 for hit in result.hits) / k
         )
     return np.array(shares)

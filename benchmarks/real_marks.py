@@ -23,9 +23,9 @@ from benchmarks.disguises import DISGUISES, disguised
 from benchmarks.peer import Peer, fastest_setup, whitener
 from lookalike import open_collection, read_labels
 from lookalike.arrays import Floats
+from lookalike.collection import Collection
 from lookalike.evaluation.results import Label, QuerySet, Split
 from lookalike.images.decode import decode
-from lookalike.search.searcher import Searcher
 from lookalike.settings import Settings
 from lookalike_workers.indexing.job import index
 
@@ -97,7 +97,7 @@ def row(name: str, ours: float, plain: float, whitened: float, *rest: str) -> tu
 def outside_row(
     name: str,
     questions: list[Question],
-    searcher: Searcher,
+    searcher: Collection,
     peer: Peer,
     ids: list[str],
     gallery: Floats,
@@ -135,7 +135,7 @@ def labelled_row(labelled: QuerySet, ids: list[str], gallery: Floats, held_out: 
     return row(f"{labelled.name}{', out of the fit' * held_out}, mAP", ours, *theirs, "")
 
 
-def watched(searcher: Searcher, oppositions: list[Question]) -> str:
+def watched(searcher: Collection, oppositions: list[Question]) -> str:
     """The contested marks are the portfolio. Every alert but the opposed mark counts as false."""
     answers: dict[bytes, set[str]] = {}
     for question in oppositions:

@@ -11,8 +11,6 @@ from benchmarks import mixed
 from benchmarks.common import brandmarks, report, run_lookalike, server
 from benchmarks.scale_vectors import rate
 from lookalike import Client, ItemId, Text
-from lookalike.collections.collection import Collection
-from lookalike.settings import Settings
 
 HOME = mixed.home_of_register("marks")
 # Each filter beside a plain statement of it, which shares no code with the product.
@@ -26,18 +24,21 @@ FILTERS = {
 
 
 def searches() -> None:
-    version, ids, rows = Collection(Settings.load(home=HOME)).live(), mixed.query_ids(100), []
-    exact, image_of = mixed.exact_scores(version, ids), dict(version.items.images())
-    records = {id: record.cells for id, record in version.items.register().records.items()}
+    snapshot, ids, rows = mixed.opened(HOME).snapshot(), mixed.query_ids(100), []
+    exact = mixed.exact_scores(snapshot, ids)
+    image_of = dict(
+        zip(snapshot.links.revisions.tolist(), snapshot.positions.tolist(), strict=True)
+    )
+    records = {revision: mark.record for revision, mark in snapshot.marks.revisions()}
     with server(HOME) as (address, *_), Client(address) as client:
         for where, passes in FILTERS.items():
-            kept = [image_of[id] for id, cells in records.items() if passes(cells)]
+            kept = [image_of[revision] for revision, cells in records.items() if passes(cells)]
             speed, results = rate(
                 lambda id, w=where: client.search(ItemId(id), mixed.K, where=w), ids
             )
             assert all(passes(hit.metadata) for result in results for hit in result.hits)
-            copies = np.bincount(kept, minlength=len(version.gallery))
-            recall = mixed.recalls(version, exact, results, copies).mean()
+            copies = np.bincount(kept, minlength=len(snapshot.gallery))
+            recall = mixed.recalls(snapshot, exact, results, copies).mean()
             share = f"{len(kept) / len(image_of):.1%}"
             rows.append((f"`{' '.join(where)}`", share, f"{recall:.4f}", f"{1000 / speed:.0f} ms"))
         client.search(Text("a mark"))

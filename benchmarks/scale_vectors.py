@@ -13,14 +13,20 @@ import faiss
 import numpy as np
 
 from benchmarks import mixed
-from benchmarks.common import BUILD, brandmarks, query_sets, report, run_lookalike, server
+from benchmarks.common import (
+    BUILD,
+    brandmarks,
+    query_sets,
+    report,
+    run_lookalike,
+    server,
+    stored_bytes,
+)
 from benchmarks.mixed import K
 from benchmarks.scale_files import QUERIES
 from lookalike import Client, ItemId
-from lookalike.collections.collection import Collection
-from lookalike.collections.version import Version
 from lookalike.evaluation.results import QuerySet
-from lookalike.settings import Settings
+from lookalike.storage.snapshot import Snapshot
 
 TIMED = 200
 
@@ -31,10 +37,10 @@ def rate(search: Callable, queries: list) -> tuple[float, list]:
     return len(queries) / (time.perf_counter() - start), answers
 
 
-def faiss_rows(version: Version, ids: list[str], served: dict, recall: float) -> Iterator[tuple]:
+def faiss_rows(snapshot: Snapshot, ids: list[str], served: dict, recall: float) -> Iterator[tuple]:
     """FAISS finds the nearest views of each view of a query, in process, and does not expand."""
-    vectors = version.gallery.vectors.astype(np.float32)
-    queries = [version.vectors(version.locate(id)[1]) for id in ids]
+    vectors = snapshot.gallery.vectors.astype(np.float32)
+    queries = [snapshot.vectors(mixed.image_of(snapshot, id)) for id in ids]
     exact = faiss.IndexFlatIP(vectors.shape[1])
     exact.add(vectors)
     for k, ours in served.items():
@@ -70,7 +76,7 @@ def main(encoder: str) -> None:
     if "--reuse" not in sys.argv:
         rows.append(("building the version", f"{mixed.build(encoder, encoder == 'marks'):.0f} s"))
         print(*rows[0], file=sys.stderr)
-    version, ids = Collection(Settings.load(home=home)).live(), mixed.query_ids(TIMED)
+    snapshot, ids = mixed.opened(home).snapshot(), mixed.query_ids(TIMED)
     labelled = sorted(query_sets()[0].labels, key=lambda label: label.group)
     with server(home) as (address, _, pid), Client(address) as client:
         deep, results = rate(lambda id: client.search(ItemId(id), K), ids)
@@ -78,25 +84,25 @@ def main(encoder: str) -> None:
         start = time.perf_counter()
         client.evaluate(QuerySet("417", tuple(labelled[:QUERIES])), "metu")
         evaluation, memory = time.perf_counter() - start, peak_resident(pid)
-    exact = mixed.exact_scores(version, ids)
-    recalls = mixed.recalls(version, exact, results, version.copies)
+    exact = mixed.exact_scores(snapshot, ids)
+    recalls = mixed.recalls(snapshot, exact, results, snapshot.copies)
     real, invented = recalls.reshape(2, -1).mean(axis=1)
-    size = sum(path.stat().st_blocks * 512 for path in version.folder.rglob("*"))
+    size = stored_bytes(snapshot.space.folder) + snapshot.folder.catalog_path.stat().st_size
     rows += [
         (
             "items, images, views",
-            "{items:,}, {images:,}, {views:,}".format(**vars(version.manifest)),
+            "{items:,}, {images:,}, {views:,}".format(**vars(mixed.opened(home).info())),
         ),
         ("recall@100 of real and of mixed queries", f"{real:.4f}, {invented:.4f}"),
-        ("recall@10", f"{mixed.recalls(version, exact, tens, version.copies, 10).mean():.4f}"),
+        ("recall@10", f"{mixed.recalls(snapshot, exact, tens, snapshot.copies, 10).mean():.4f}"),
         ("gRPC search by id, k = 10 and 100", f"{default:.0f} and {deep:.0f} queries/s"),
         ("evaluation of 417 queries", f"{evaluation:.1f} s"),
         ("the server's peak resident memory", f"{memory / 1e9:.2f} GB"),
-        ("size of the version", f"{size / 1e9:.1f} GB"),
+        ("size of the catalogue and the space", f"{size / 1e9:.1f} GB"),
     ]
     if encoder == "marks":
         rows += [
-            *faiss_rows(version, ids[::4], {10: default, K: deep}, recalls.mean()),
+            *faiss_rows(snapshot, ids[::4], {10: default, K: deep}, recalls.mean()),
             adding(home),
         ]
     report((f"`{encoder}`", ""), *rows)

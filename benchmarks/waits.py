@@ -89,7 +89,7 @@ def illustrate(home: Path, scratch: Path) -> None:
         picture = searcher.item(MARKS[0].id).thumbnail
         for query in (ItemId(MARKS[0].id), scratch / "query.jpg"):
             hits = searcher.search(query, 100).hits
-            searcher.collection.thumbnails.add((bytes.fromhex(x.digest), picture) for x in hits)
+            searcher.folder.thumbnails.add((bytes.fromhex(x.digest), picture) for x in hits)
 
 
 def measure(home: Path, source: Path, scratch: Path) -> dict[str, str]:

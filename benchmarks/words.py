@@ -59,12 +59,12 @@ def main() -> None:
     ids = [file.relative_to(folder).as_posix() for file in sorted(folder.rglob("*.jpg"))]
     theirs, relevant = np.load(PEER_VECTORS), subjects(ids)
     with open_collection(home=indexed_brandmarks("marks")) as searcher:
-        version, settings = searcher.version, searcher.collection.settings
-        images = [version.locate(id)[1] for id in ids]
+        snapshot = searcher.snapshot()
+        images = [snapshot.locate(id)[1][0] for id in ids]
         for phrasing in PHRASINGS:
             texts = list(map(phrasing.format, relevant))
-            asked = Gallery.of([embed_words(text, version, settings) for text in texts])
-            ours = score(asked, [None] * len(asked), version.gallery, WORDS_SCORING)
+            asked = Gallery.of([embed_words(text, snapshot) for text in texts])
+            ours = score(asked, [None] * len(asked), snapshot.gallery, WORDS_SCORING)
             scores = ours[:, images], peer_texts(texts) @ theirs.T
             rows.append((phrasing.format("anchor"), *(mean_ap(each, relevant) for each in scores)))
     report(

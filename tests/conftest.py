@@ -5,12 +5,11 @@ import shutil
 import hypothesis
 import pytest
 
-from lookalike.collections.collection import Collection
+from lookalike.collection import Collection
 from lookalike.encoders.catalogue import MARKS
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import HubWeights, Timm, Whitening
 from lookalike.evaluation.results import Label, QuerySet
-from lookalike.search.searcher import Searcher
 from lookalike.settings import Settings
 from lookalike_workers.cluster import ray_instance
 from lookalike_workers.indexing.job import index
@@ -94,7 +93,7 @@ def indexed(register, tiny, cache, shared_ray, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def searcher(indexed):
-    with Searcher(Collection(indexed)) as opened:
+    with Collection(indexed) as opened:
         yield opened
 
 
@@ -128,7 +127,7 @@ def described(indexed, brands, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def examiner(described):
-    with Searcher(Collection(described)) as opened:
+    with Collection(described) as opened:
         yield opened
 
 

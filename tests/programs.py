@@ -7,8 +7,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from lookalike.collections.collection import Collection
-from lookalike.search.searcher import Searcher
+from lookalike.collection import Collection
 
 PROGRAM = (sys.executable, "-m", "lookalike_services")
 
@@ -54,13 +53,28 @@ def address_of(server):
 
 
 def opened(settings):
-    return Searcher(Collection(settings))
+    return Collection(settings)
 
 
 def items(settings):
     """Each live id's content hash."""
-    with opened(settings) as searcher:
-        return {id: entry.digest for id, entry in searcher.version.items.entries().items()}
+    marks = opened(settings).snapshot().marks.all()
+    return {mark.id: mark.images[0].digest for mark in marks if mark.images}
+
+
+def versions(settings):
+    return [info.version for info in opened(settings).versions()]
+
+
+def live_space(settings):
+    """The folder of the live version's vectors, even if they are damaged."""
+    folder = opened(settings).folder
+    with folder.catalog() as catalog:
+        return folder.spaces / catalog.live().index.space
+
+
+def stored_bytes(folder):
+    return sum(path.stat().st_blocks * 512 for path in folder.rglob("*"))
 
 
 def free_port():

@@ -50,12 +50,6 @@ class Handler(BaseHTTPRequestHandler):
                 return local.upsert(name, models.Batch(**body["batch"]))
             case "POST", "points/query/batch":
                 return local.query_batch_points(name, models.QueryRequestBatch(**body).searches)
-            case "PUT", "index":
-                return local.create_payload_index(name, body["field_name"])
-            case "POST", "points":
-                return local.retrieve(name, body["ids"])
-            case "POST", "points/batch":
-                return local.batch_update_points(name, models.UpdateOperations(**body).operations)
             case "GET", "exists":
                 return {"exists": local.collection_exists(name)}
             case "GET", "":

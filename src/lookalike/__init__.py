@@ -10,11 +10,11 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from lookalike.client import Client
+    from lookalike.collection import open_collection
     from lookalike.errors import LookalikeError
     from lookalike.evaluation.labels import read_labels
     from lookalike.ingest.metadata import read_metadata
-    from lookalike.records import Crop, Finding, ItemId, Part, Text
-    from lookalike.search.searcher import open_collection
+    from lookalike.records import Crop, Finding, ItemId, Mark, Part, Text
 
 __all__ = [
     "Client",
@@ -22,6 +22,7 @@ __all__ = [
     "Finding",
     "ItemId",
     "LookalikeError",
+    "Mark",
     "Part",
     "Text",
     "open_collection",
@@ -32,9 +33,9 @@ __all__ = [
 # Imported on first use, so that `lookalike --help` loads neither NumPy nor gRPC.
 _MODULES = {
     "Client": "client",
-    **dict.fromkeys(("Crop", "Finding", "ItemId", "Part", "Text"), "records"),
+    **dict.fromkeys(("Crop", "Finding", "ItemId", "Mark", "Part", "Text"), "records"),
     "LookalikeError": "errors",
-    "open_collection": "search.searcher",
+    "open_collection": "collection",
     "read_labels": "evaluation.labels",
     "read_metadata": "ingest.metadata",
 }

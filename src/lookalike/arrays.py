@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 type Pixels = NDArray[np.uint8]
 # (height, width): 1 where there is ink.
 type Mask = NDArray[np.uint8]
+type Flags = NDArray[np.bool_]
 type Floats = NDArray[np.floating[Any]]
 type Integers = NDArray[np.integer[Any]]
 

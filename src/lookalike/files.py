@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from lookalike.errors import UnavailableError
 
 _FAILURES = OSError, sqlite3.Error, SafetensorError
+_HOLE = bytes(2**16)
 
 # Windows refuses to replace a file while it is read, and to read one while it is replaced.
 despite_sharing = tenacity.retry(
@@ -68,6 +69,17 @@ def require_room(folder: Path, needed: float) -> None:
             f"Cannot write to {folder}: the disk has {free / 1e6:,.0f} MB free, and Qdrant needs "
             f"{needed / 1e6:,.0f}. What was published is unharmed."
         )
+
+
+def copy_sparsely(source: str, target: str) -> None:
+    """Qdrant's files are mostly holes, which `shutil` would fill with zeros."""
+    with open(source, "rb") as given, open(target, "wb") as copy:
+        while block := given.read(len(_HOLE)):
+            if block == _HOLE:
+                copy.seek(len(block), os.SEEK_CUR)
+            else:
+                copy.write(block)
+        copy.truncate()
 
 
 def sync(path: Path) -> None:

@@ -9,7 +9,7 @@ from lookalike.errors import DamagedError, IncompatibleError
 from lookalike.files import despite_sharing, replacing
 from lookalike.settings import describe
 
-FORMAT = 1
+FORMAT = 2
 
 
 def write_record(record: BaseModel, path: Path) -> None:

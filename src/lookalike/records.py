@@ -5,10 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple, cast
+from typing import IO, TYPE_CHECKING, NamedTuple, cast, overload
 
 from lookalike.arrays import Floats
 from lookalike.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 
 class ViewKind(StrEnum):
@@ -53,7 +56,22 @@ class Embedding:
     vectors: Floats
 
 
-type ImageFile = str | os.PathLike[str] | bytes
+type ImageFile = str | os.PathLike[str] | bytes | IO[bytes] | Image
+
+
+@dataclass(frozen=True)
+class Mark:
+    """What `put` stores. A lone name or image stands for a list of it.
+
+    Attributes:
+        images: paths, bytes, open files or PIL images. A word mark has none.
+        metadata: its record. A value is a text, a number, a date, or a list of those.
+    """
+
+    id: str
+    names: str | Iterable[str] = ()
+    images: ImageFile | Iterable[ImageFile] = field(default=(), repr=False)
+    metadata: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -100,9 +118,14 @@ type Query = ImageFile | ItemId | Embedding | Text | Crop | Part
 type Where = str | Iterable[str]
 
 
-def several[T](given: Iterable[T]) -> Iterable[T]:
-    """A lone text, file or path stands for a list of it, and never for its characters."""
-    return [cast(T, given)] if isinstance(given, str | bytes | os.PathLike) else given
+@overload
+def several[T](given: Iterable[T]) -> Iterable[T]: ...
+@overload
+def several[T](given: T | Iterable[T]) -> Iterable[T]: ...
+def several[T](given: T | Iterable[T]) -> Iterable[T]:
+    """A lone thing stands for a list of it, and never for its characters or lines."""
+    lone = isinstance(given, str | bytes | bytearray) or hasattr(given, "read")
+    return given if isinstance(given, Iterable) and not lone else [cast(T, given)]
 
 
 @dataclass(frozen=True)
@@ -111,16 +134,17 @@ class Copy:
 
     id: str
     metadata: Mapping[str, str]
+    names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Hit:
-    """A look-alike, with the pair of views that are most alike.
+    """A mark that looks alike, with its best image and the pair of views that are most alike.
 
     Attributes:
         score: what it is ranked by.
         direct_score: that of the pair of views alone, which no other item influences.
-        digest: the SHA-256 of its file.
+        digest: the SHA-256 of that image's file.
         copies: if copies are folded, every item that this hit stands for, itself first.
         false_matches: how many unrelated images in 10,000 have as high a direct score. It means
             the same for every query, collection and encoder. None among fewer than 20 images.
@@ -135,6 +159,7 @@ class Hit:
     metadata: Mapping[str, str]
     copies: tuple[Copy, ...] = ()
     false_matches: float | None = None
+    names: tuple[str, ...] = ()
 
     def chance(self) -> str:
         """`false_matches` for people to read."""
@@ -149,10 +174,11 @@ class Scope:
 
     Attributes:
         updated: when an image or a record last arrived.
-        without_image: records whose image was never found.
+        without_image: word marks, and records whose image was never found.
         unreadable: files that could not be read.
         lacking_field: those of the `items` that lack a field on which `where` filters.
         max_false_matches: what a watch without a minimum score lets through.
+        unmatched: a sentence for each value of `where` that no record has, with the nearest.
     """
 
     collection: str
@@ -164,6 +190,7 @@ class Scope:
     where: tuple[str, ...]
     min_score: float | None
     max_false_matches: float | None = None
+    unmatched: tuple[str, ...] = ()
 
     def caveat(self) -> str:
         counts = {
@@ -174,7 +201,8 @@ class Scope:
         causes = ", ".join(f"{count:,} {cause}" for cause, count in counts.items() if count)
         total = sum(counts.values())
         records = "1 record" if total == 1 else f"{total:,} records"
-        return f"{records} could not be searched: {causes}." if total else ""
+        unsearched = [f"{records} could not be searched: {causes}."] if total else []
+        return " ".join([*self.unmatched, *unsearched])
 
 
 @dataclass(frozen=True)
@@ -238,12 +266,19 @@ class Screening:
 
 @dataclass(frozen=True)
 class Item:
+    """A stored mark. `digest`, `thumbnail` and `embedding` are of the first of its `images`.
+
+    They are empty for a word mark.
+    """
+
     version: str
     id: str
     digest: str
     thumbnail: bytes = field(repr=False)
     embedding: Embedding = field(repr=False)
     metadata: Mapping[str, str]
+    names: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
 
 
 class FieldKind(StrEnum):
@@ -262,6 +297,35 @@ class Field:
     name: str
     kind: FieldKind
     values: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Misfit:
+    """How many of a change's cells are not of their field's kind. They are stored as text."""
+
+    field: str
+    kind: FieldKind
+    cells: int
+    example: str
+
+
+@dataclass(frozen=True)
+class Written:
+    """What `put` did. `version` is the live one after it, and `total` counts its items."""
+
+    version: str
+    added: int
+    updated: int
+    unchanged: int
+    total: int
+    misfits: tuple[Misfit, ...]
+
+
+@dataclass(frozen=True)
+class Removal:
+    version: str
+    removed: int
+    total: int
 
 
 @dataclass(frozen=True)

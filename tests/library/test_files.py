@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from lookalike.collections.collection import Collection
+from lookalike.collection import Collection
 from lookalike.encoders.catalogue import MARKS
 from lookalike.errors import UnavailableError
 from lookalike.formats import read_record, write_record
+from lookalike.storage.sweep import sweep
 
 
 @pytest.mark.parametrize("method", ["replace", "read_bytes"])
@@ -36,6 +37,6 @@ def test_a_failing_disk_is_not_taken_for_an_empty_collection(filled, monkeypatch
 
     with monkeypatch.context() as patched:
         patched.setattr(os, "stat", failing)
-        with pytest.raises(UnavailableError, match="Input/output error"), collection.drafting():
-            pass
+        with pytest.raises(UnavailableError, match="Input/output error"):
+            sweep(collection.folder)
     assert collection.info().items == 81

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from lookalike import read_labels
 from lookalike.settings import Settings
-from lookalike_services.server.run import serving
+from lookalike_services.serving import serving
 from tests.pictures import logo, named, saved
 from tests.programs import free_port
 

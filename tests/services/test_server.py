@@ -12,7 +12,7 @@ from lookalike.errors import InvalidInputError, NotFoundError, UnavailableError
 from lookalike.evaluation.results import Label, QuerySet
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
-from lookalike_services.server.run import SERVICE, serving
+from lookalike_services.serving import SERVICE, serving
 from tests.pictures import logo, named, saved
 
 

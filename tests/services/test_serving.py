@@ -13,9 +13,8 @@ import pytest
 import trustme
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from lookalike import Client, Finding, ItemId
-from lookalike.collections import manage
-from lookalike.collections.collection import Collection
+from lookalike import Client, Finding, ItemId, Mark
+from lookalike.collection import Collection
 from lookalike.encoders.runtimes.shared import Batching
 from lookalike.errors import (
     DeadlineError,
@@ -25,13 +24,13 @@ from lookalike.errors import (
     UnavailableError,
 )
 from lookalike.evaluation.run import EvaluationRun
-from lookalike.search.searcher import Searcher
 from lookalike.settings import Settings
-from lookalike_services.server.run import serving
+from lookalike.storage.reading import Follower
 from lookalike_services.server.telemetry import ADMITTED, CALLS
+from lookalike_services.serving import serving
 from lookalike_workers.indexing.job import index
 from tests.pictures import logo, put, saved
-from tests.programs import address_of, free_port, run, started
+from tests.programs import address_of, free_port, opened, run, started
 
 TWIN = ItemId("twin.png")
 
@@ -93,17 +92,30 @@ def test_no_request_fails_or_mixes_versions_across_an_index_and_a_rollback(fille
 
 def test_the_old_version_answers_while_the_new_one_opens(filled, monkeypatch):
     with served(filled) as address, Client(address) as client:
-        with held(monkeypatch, Searcher, "warm_up"):
-            manage.remove_items(Collection(filled), ["red/nike.png"])
+        with held(monkeypatch, Follower, "_open") as calls:
+            run(filled, "collections", "remove-items", "red/nike.png")
+            until(lambda: calls)  # Before any call has asked for it.
             assert client.search(TWIN).version == "v1"
         until(lambda: client.search(TWIN).version == "v2")
 
 
-def test_a_new_version_is_opened_before_any_call_asks_for_it(filled, monkeypatch):
-    with served(filled), held(monkeypatch, Searcher, "warm_up") as calls:
-        manage.remove_items(Collection(filled), ["red/nike.png"])
-        until(lambda: calls)
-        assert calls[0][0].version.manifest.version == "v2"
+def test_a_server_answers_from_a_change_as_soon_as_it_is_made(filled):
+    port, image = free_port(), saved(logo("nike", "green"))
+    with served(filled, web_port=port) as address, Client(address) as client:
+        opened(filled).put(Mark("K", ["Acme", "Akme"], image, {"class": 9}))
+        result = client.search(image, where="class=9,99")
+        assert result == opened(filled).search(image, where="class=9,99")
+        assert (result.hits[0].names, len(result.scope.unmatched)) == (("Acme", "Akme"), 1)
+        url = f"http://127.0.0.1:{port}/api/thumbnails/default/{client.item('K').images[0]}"
+        urllib.request.urlopen(url).close()
+
+        opened(filled).remove("K")
+        assert "K" not in [hit.id for hit in client.search(image).hits]
+        with pytest.raises(NotFoundError):
+            client.item("K")
+        with pytest.raises(urllib.error.HTTPError, match="404"):
+            urllib.request.urlopen(url)
+        assert client.report([Finding("ours", None, result)]).count(b"data:image") == 0
 
 
 def test_a_report_on_large_files_fits_one_message(indexed):
@@ -119,7 +131,7 @@ def test_the_page_shares_the_queue_and_the_metrics(indexed, monkeypatch):
     with (
         served(indexed, web_port=port, concurrency=1, queue=50),
         ThreadPoolExecutor(52) as pool,
-        held(monkeypatch, Searcher, "search"),
+        held(monkeypatch, Collection, "search"),
     ):
         answers = [pool.submit(lambda: urllib.request.urlopen(*ask).close()) for _ in range(52)]
         assert next(as_completed(answers, 60)).exception().code == 429
@@ -128,10 +140,10 @@ def test_the_page_shares_the_queue_and_the_metrics(indexed, monkeypatch):
 
 def test_a_collection_made_anew_is_not_answered_from_the_old(filled, tiny, register):
     with served(filled) as address, Client(address) as client:
-        manage.delete(Collection(filled))
+        Collection(filled).delete()
         index([register / "twin.png"], filled, encoder=tiny)
         assert len(client.search(TWIN).hits) == 1
-        manage.delete(Collection(filled))
+        Collection(filled).delete()
         with pytest.raises(NotFoundError):
             client.search(TWIN)
 
@@ -143,7 +155,7 @@ def test_overload_is_shed_and_a_call_past_its_deadline_is_never_run(indexed, mon
         Client(address) as client,
         ThreadPoolExecutor() as pool,
     ):
-        with held(monkeypatch, Searcher, "search") as calls:
+        with held(monkeypatch, Collection, "search") as calls:
             running = pool.submit(client.search, TWIN)
             until(lambda: calls)
             with Client(address, timeout=0.5) as hasty, pytest.raises(DeadlineError):

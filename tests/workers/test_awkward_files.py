@@ -9,7 +9,6 @@ import pytest
 import simple_icons_pack
 from PIL import Image, ImageDraw, PngImagePlugin
 
-from lookalike.collections.items import pack_path
 from lookalike_workers.indexing.job import index
 from lookalike_workers.indexing.stages import PrepareAndEncode
 from tests.pictures import BRANDS, cutout, logo, saved
@@ -100,7 +99,7 @@ def test_a_vector_that_is_not_finite_is_reported_and_spares_its_neighbours(
 ):
     paths = [register / "red/nike.png", register / "red/puma.png"]
     digests = [hashlib.sha256(path.read_bytes()).digest() for path in paths]
-    files = {"digest": digests, "location": [pack_path(str(path)) for path in paths]}
+    files = {"digest": digests, "location": [bytes(path) for path in paths]}
     stage = PrepareAndEncode(tiny, indexed)
     stage._runtime = lambda canvases: np.array([[value]] + [[1.0]] * (len(canvases) - 1))
     errors = stage(pa.table(files, metadata={"run": "a"}))["error"].to_pylist()

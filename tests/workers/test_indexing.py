@@ -7,7 +7,7 @@ from lookalike.encoders.encoder import Encoder
 from lookalike.errors import IncompatibleError, InvalidInputError, NotFoundError
 from lookalike_workers.indexing.job import index
 from tests.pictures import BRANDS, logo, named, plated, put, saved
-from tests.programs import opened
+from tests.programs import opened, versions
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
 
@@ -51,7 +51,7 @@ def test_a_second_run_adds_and_updates_and_keeps_the_rest(filled, register, tmp_
         assert searcher.info().encoder == "tiny"
         for id, brand in (("a.png", "nike"), ("b.png", "linux")):
             assert searcher.search(ItemId(id), 2).hits[1].id.endswith(f"{brand}.png")
-    assert {path.name for path in filled.home.glob("*/*/versions/*")} == {"v2", "v3"}
+    assert versions(filled) == ["v3", "v2", "v1"]
 
 
 def test_indexing_twice_publishes_nothing(filled, register):

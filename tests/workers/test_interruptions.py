@@ -12,12 +12,12 @@ import time
 import psutil
 import pytest
 
-from lookalike import ItemId, read_labels
-from lookalike.collections.collection import Collection
+from lookalike import ItemId, Mark, read_labels
+from lookalike.collection import Collection
 from lookalike.training.recipe import find_recipe
 from lookalike_workers.indexing.job import index
 from lookalike_workers.retraining import retrain
-from tests.programs import PROGRAM, environment, items, opened
+from tests.programs import PROGRAM, environment, items, opened, versions
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="It takes POSIX signals.")
 
@@ -90,13 +90,23 @@ def answer(settings):
 def test_index_is_killed_at_each_stage(filled, many):
     before, expected = answer(filled), items(filled)
     expected |= {path.name: hashlib.sha256(path.read_bytes()).digest() for path in many.iterdir()}
-    for stage in ("Scanning", "Encoding", "Building the index", "loading", "switching"):
+    for stage in ("Scanning", "Encoding", "Building the index", "loading", "applying", "switching"):
         kill_at(stage, filled, "index", many)
         assert answer(filled) == before
     kill_at("sweeping", filled, "index", many)
     assert answer(filled).version == "v2"
     assert index([many], filled).unchanged == 300
     assert items(filled) == expected
+
+
+def test_a_put_is_killed_at_each_stage(filled, many):
+    before, expected = answer(filled), items(filled)
+    for stage in ("appending", "applying", "switching"):
+        kill_at(stage, filled, "put", many / "0.png")
+        assert (answer(filled), items(filled)) == (before, expected)
+    written = opened(filled).put(Mark("new", images=many / "1.png"))
+    assert (written.version, written.total) == ("v2", 82)
+    assert opened(filled).search(many / "1.png").hits[0].id == "new"
 
 
 def test_retrain_is_killed_at_each_stage(filled, tmp_path):
@@ -107,8 +117,8 @@ def test_retrain_is_killed_at_each_stage(filled, tmp_path):
         assert answer(filled) == before
     report = retrain([read_labels(labels)], find_recipe("tiny"), filled)
     assert items(filled) == expected
-    kept = {path.name for path in Collection(filled).folder.glob("versions/*")}
-    assert kept == {"v1", report.version}
+    assert set(versions(filled)) == {"v1", report.version}
+    assert len(list(Collection(filled).folder.spaces.iterdir())) == len(versions(filled))
 
 
 @pytest.mark.parametrize("job", ["index", "train"])

@@ -4,11 +4,10 @@ import unicodedata
 import pytest
 
 from lookalike import ItemId, read_metadata
-from lookalike.collections import manage
-from lookalike.collections.collection import Collection
+from lookalike.collection import Collection
 from lookalike.errors import InvalidInputError
 from lookalike_workers.indexing.job import index
-from tests.programs import lines, opened, run
+from tests.programs import lines, opened, run, versions
 
 
 def table(folder, text, name="m.csv"):
@@ -63,7 +62,7 @@ def test_changing_metadata_encodes_nothing_and_can_be_rolled_back(filled, tmp_pa
     assert " ray\n" not in done.stderr
     assert found(filled, "status=dead", "class=35") == ["twin.png"]
     assert index([], filled, metadata=second).version == "v3"
-    manage.roll_back(Collection(filled))
+    Collection(filled).rollback()
     assert found(filled, "status=live") == ["red/nike.png", "twin.png"]
 
 
@@ -83,8 +82,9 @@ def test_what_could_not_be_searched_is_counted_until_it_is_mended(filled, regist
 
 
 def test_two_tables_wait_for_one_image(filled, register, tmp_path):
-    classes = table(tmp_path, "path,class\ntwin.png,1\n00123,9", "classes.csv")
-    status = table(tmp_path, "path,status\ntwin.png,dead\n00123,live", "status.csv")
+    classes = table(tmp_path, "path,class\n1.png,1\n00123,9", "classes.csv")
+    status = table(tmp_path, "path,status\n1.png,dead\n00123,live", "status.csv")
+    index([shutil.copy(register / "twin.png", tmp_path / "1.png")], filled, id_prefix="us/")
     for each in (classes, status, status):
         index([], filled, metadata=each, id_prefix="us/")
     index([shutil.copy(register / "twin.png", tmp_path / "00123.png")], filled, id_prefix="us/")
@@ -100,7 +100,7 @@ def test_a_rebuild_makes_no_data_younger(filled):
 def test_a_table_that_fits_nothing_changes_nothing(filled, tmp_path):
     with pytest.raises(InvalidInputError, match=r"No row .* 'C:/x/y\.png'"):
         index([], filled, metadata=table(tmp_path, "path,class\nC:/x/y.png,9"))
-    assert Collection(filled).state().versions == ("v1",)
+    assert versions(filled) == ["v1"]
 
 
 def test_the_count_of_items_that_lack_a_field_follows_each_change(settings, described, tmp_path):
@@ -111,7 +111,7 @@ def test_the_count_of_items_that_lack_a_field_follows_each_change(settings, desc
             return searcher.search(ItemId("twin.png"), where="vienna=3").scope.lacking_field
 
     assert lacking() == 21
-    manage.remove_items(Collection(settings), ["plated/apple.png", "plain/nike.png"])
+    Collection(settings).remove(["plated/apple.png", "plain/nike.png"])
     assert lacking() == 20
     codes = "path,vienna\nplated/nike.png,03.01.01\nplated/puma.png,03.01.01\nred/nike.png,\n"
     index([], settings, metadata=table(tmp_path, codes))
@@ -120,4 +120,4 @@ def test_the_count_of_items_that_lack_a_field_follows_each_change(settings, desc
 
 def test_a_rollback_names_the_records_that_it_undoes(filled, tmp_path):
     index([], filled, metadata=table(tmp_path, "File Name,status\ntwin.png,live"))
-    assert manage.roll_back(Collection(filled), dry_run=True).redescribed == ("twin.png",)
+    assert Collection(filled).rollback(dry_run=True).redescribed == ("twin.png",)

@@ -3,11 +3,12 @@ import shutil
 import pytest
 
 from lookalike import ItemId
-from lookalike.collections import manage
-from lookalike.collections.collection import Collection
+from lookalike.collection import Collection
 from lookalike.errors import UnavailableError
+from lookalike.index import graph
 from lookalike.settings import Settings
-from lookalike_workers.indexing import upload
+from lookalike.storage import spaces
+from lookalike_workers import pool
 from lookalike_workers.indexing.job import index
 from tests.pictures import logo, put
 from tests.programs import opened
@@ -19,9 +20,11 @@ def ranked(searcher):
 
 
 def test_a_collection_moves_to_a_server_and_lives_there(
-    filled, searcher, register, tmp_path, monkeypatch
+    filled, searcher, register, tmp_path, monkeypatch, shared_ray
 ):
-    monkeypatch.setattr(upload, "_ROWS_PER_TASK", 50)
+    monkeypatch.setattr(graph, "IMAGES_PER_TASK", 50)
+    monkeypatch.setattr(pool, "_LEAST_TASKS", 2)
+    monkeypatch.setattr(spaces, "_MOST_RECENT", 0)
     keyed = Settings(home=filled.home, cache=filled.cache, qdrant_key=KEY)
     with qdrant_mock() as (url, created):
         with pytest.raises(UnavailableError, match=r"refused a call \(401"):
@@ -31,11 +34,15 @@ def test_a_collection_moves_to_a_server_and_lives_there(
         [request] = created.values()
         assert (request["shard_number"], request["replication_factor"]) == (3, 2)
 
-        with opened(keyed) as earlier:
-            index([put(tmp_path / "new", new=logo("nike", "red"))], keyed)
-            with opened(keyed) as later:
-                assert "new.png" in ranked(later)
-            assert ranked(earlier) == ranked(searcher)
+        with opened(keyed) as served:
+            assert ranked(served) == ranked(searcher)
+            for _ in range(2):
+                index([put(tmp_path / "new", new=logo("nike", "red"))], keyed)
+                assert "new.png" in ranked(served)
+                assert served.snapshot().graph.record.rows == len(served.snapshot().views)
+                served.rollback()
+                assert ranked(served) == ranked(searcher)
+        index([tmp_path / "new"], keyed)
         for status in ("live", "dead"):
             (tmp_path / "m.csv").write_text(f"path,status\ntwin.png,{status}")
             index([], keyed, metadata=tmp_path / "m.csv")
@@ -44,18 +51,18 @@ def test_a_collection_moves_to_a_server_and_lives_there(
                 [hit] = version.search(ItemId("new.png"), where=f"status={status}").hits
                 assert hit.id == "twin.png"
                 assert not version.search(ItemId("new.png"), where=f"status={other}").hits
-            manage.roll_back(Collection(keyed)) if status == "dead" else None
+            Collection(keyed).rollback() if status == "dead" else None
         assert len(created) == 1
         assert not any(KEY.encode() in path.read_bytes() for path in filled.home.rglob("*.json"))
 
         copy = keyed.model_copy(update={"home": shutil.copytree(filled.home, tmp_path / "copy")})
-        manage.remove_items(Collection(copy), ["twin.png"])
+        index([put(tmp_path / "other", other=logo("puma", "green"))], copy)
         assert len(created) == 2
-        manage.delete(Collection(copy))
+        Collection(copy).delete()
         assert list(created.values()) == [request]
 
         for _ in range(3):
             index([register], keyed, rebuild=True)
         assert len(created) == 2
-        manage.delete(Collection(keyed))
+        Collection(keyed).delete()
         assert not created

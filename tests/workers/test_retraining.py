@@ -5,15 +5,14 @@ import numpy as np
 import pytest
 
 from lookalike import Text
-from lookalike.collections.collection import Collection
+from lookalike.collection import Collection
 from lookalike.encoders.catalogue import adjusted
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import Label, QuerySet
+from lookalike.ingest.scan import list_files
 from lookalike.training.recipe import find_recipe
 from lookalike_workers import retraining
 from lookalike_workers.indexing.job import index
-from lookalike_workers.indexing.survey import survey
-from lookalike_workers.progress import unwatched
 from lookalike_workers.retraining import retrain, verdict
 from tests import miniatures
 from tests.pictures import BRANDS, logo, put
@@ -45,7 +44,7 @@ def test_a_better_encoder_is_published_with_what_arrived_meanwhile(
     assert "new.png" in items(settings)
     with opened(settings) as searcher:
         assert searcher.evaluate(judges[0]).map == report.candidate.map["half"]
-    [line] = (Collection(settings).folder / "retraining.jsonl").read_text().splitlines()
+    [line] = (Collection(settings).folder.path / "retraining.jsonl").read_text().splitlines()
     assert json.loads(line)["live"]["map"] == report.live.map
 
 
@@ -78,17 +77,23 @@ def test_on_the_default_the_trained_network_is_joined_to_it(
 
 def test_a_data_sets_own_queries_are_never_trained_on(tmp_path):
     miniatures.metu(tmp_path)
-    entries = {entry.id: entry for entry in survey([tmp_path], unwatched, "us/").entries}
+    entries = list_files([tmp_path], id_prefix="us/").files
     held = {entry.id for entry in retraining._for_training(entries, []) if entry.held_out}
-    assert held == {id for id in entries if "queryset" in id} != set()
+    assert held == {entry.id for entry in entries if "queryset" in entry.id} != set()
 
 
 def test_a_worse_encoder_leaves_only_its_record(filled, judges):
     report = retrain(judges, find_recipe("tiny"), filled)
     assert (report.promoted, report.version, report.reason) == (False, "v1", "mAP falls on half")
-    folder = Collection(filled).folder
+    folder = Collection(filled).folder.path
     assert (
-        len([*folder.glob("versions/*"), *folder.glob("features/*"), *folder.glob("retraining*")])
+        len(
+            [
+                *folder.glob("spaces/*"),
+                *folder.glob("*/features*sqlite"),
+                *folder.glob("retraining*"),
+            ]
+        )
         == 3
     )
 

@@ -9,10 +9,10 @@ import pytest
 from lookalike import open_collection, read_labels
 from lookalike.errors import DivergedError, InvalidInputError
 from lookalike.evaluation.results import QuerySet
+from lookalike.progress import unwatched
 from lookalike.training.recipe import find_recipe
 from lookalike_workers.indexing.job import index
 from lookalike_workers.papers import attention, patterns
-from lookalike_workers.progress import unwatched
 from lookalike_workers.training.job import train
 from lookalike_workers.training.teacher import write_teacher_targets
 from tests import miniatures
@@ -96,7 +96,7 @@ def test_nothing_is_fitted_on_a_test_split(settings, tiny, tmp_path):
         searcher.evaluate(labels, "split")
     index([tmp_path / "cub"], settings)
     with open_collection(home=settings.home) as searcher:
-        assert searcher.version.manifest.fitted_on == 6
+        assert searcher.snapshot().space.fit.among == 6
         assert searcher.evaluate(labels, "split").map == 1
 
 

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lookalike import ItemId
-from lookalike.collections import build, manage
-from lookalike.collections.collection import Collection
+from lookalike.collection import Collection
 from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.storage import spaces
 from lookalike_workers.indexing.job import index
 from tests.pictures import logo, pack, put, saved
-from tests.programs import items, lines, opened, run
+from tests.programs import items, lines, live_space, opened, run, versions
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
 
@@ -39,7 +39,7 @@ def test_three_weekly_archives(filled, tmp_path):
     for changed, removed in ((1, 1), (0, 0)):  # The second week is applied twice.
         report = index([second], filled, replace=True)
         assert (report.added, report.updated) == (changed, changed)
-        assert manage.remove_items(collection, ["2.png"]).removed == removed
+        assert collection.remove(["2.png"]).removed == removed
     report = index([third], filled, replace=True)
     assert (report.added, report.withheld, report.version) == (1, 1, "v5")
 
@@ -47,9 +47,11 @@ def test_three_weekly_archives(filled, tmp_path):
     assert items(filled) == before | {
         id: hashlib.sha256(green(b)).digest() for id, b in expected.items()
     }
-    assert {path.name for path in collection.folder.glob("versions/*")} == {"v4", "v5"}
+    assert len(list(collection.folder.spaces.iterdir())) == 1
     with opened(filled) as searcher:
-        assert len(searcher.version.gallery) == 80 + 5  # Appended to, with the replaced image dead.
+        assert (
+            len(searcher.snapshot().gallery) == 80 + 5
+        )  # Appended to, with the replaced image dead.
         assert searcher.search(green("tesla") + b"\0").hits[0].id == "4.png"
         hits = searcher.search(green("nike"), 1000).hits
         assert sorted(hit.id for hit in hits) == sorted(items(filled))
@@ -61,16 +63,16 @@ def test_rollback_says_what_it_drops_and_uses_no_name_twice(filled, tmp_path):
     collection, before = Collection(filled), items(filled)
     source = put(tmp_path / "new", twin=logo("nike", "green"), new=logo("puma", "green"))
     index([source], filled, replace=True)
-    assert manage.roll_back(collection, dry_run=True).version == "v1"
-    done = manage.roll_back(collection)
+    assert collection.rollback(dry_run=True).version == "v1"
+    done = collection.rollback()
     assert (done.dropped, done.reverted, done.restored) == (("new.png",), ("twin.png",), ())
     assert items(filled) == before
     with pytest.raises(InvalidInputError, match="no version before v1"):
-        manage.roll_back(collection)
+        collection.rollback()
     assert (
         encoded_by(lambda progress: index([source], filled, replace=True, progress=progress)) == 0
     )
-    assert collection.state().versions == ("v3", "v1")
+    assert versions(filled) == ["v3", "v1"]
 
 
 def test_prune_removes_only_what_left_that_source(filled, register, tmp_path):
@@ -100,11 +102,11 @@ def test_prune_removes_only_what_left_that_source(filled, register, tmp_path):
 def test_removing_most_items_leaves_the_rest_findable(filled):
     kept = ["plain/nike.png", "red/nike.png"]
     with pytest.raises(NotFoundError, match="Nothing was removed"):
-        manage.remove_items(Collection(filled), ["twin.png", "typo.png"])
-    manage.remove_items(Collection(filled), items(filled).keys() - kept)
+        Collection(filled).remove(["twin.png", "typo.png"])
+    Collection(filled).remove(items(filled).keys() - kept)
     with opened(filled) as searcher:
         assert [hit.id for hit in searcher.search(ItemId(kept[0])).hits] == kept
-        assert len(searcher.version.gallery) == 2
+        assert len(searcher.snapshot().gallery) == 2
 
 
 def test_two_runs_at_once_both_count(filled, register):
@@ -142,16 +144,16 @@ def test_an_interrupted_run_goes_on_where_it_stopped(settings, tiny, register, t
 
 def test_rebuild_mends_a_damaged_store_and_delete_leaves_nothing(filled, register):
     collection = Collection(filled)
-    shutil.rmtree(collection.live_folder() / "qdrant")
+    shutil.rmtree(next(live_space(filled).glob("qdrant-*")))
     assert (
         encoded_by(lambda progress: index([register], filled, rebuild=True, progress=progress)) == 0
     )
     with opened(filled) as searcher:
         assert len(searcher.search(ItemId("twin.png")).hits) == 10
-    manage.delete(collection)
-    assert not collection.folder.exists()
+    collection.delete()
+    assert not collection.folder.path.exists()
     with pytest.raises(NotFoundError):
-        manage.delete(collection)
+        collection.delete()
 
 
 def test_a_moved_source_is_pruned_and_a_copy_takes_nothing_over(filled, register, tmp_path):
@@ -166,9 +168,10 @@ def test_a_moved_source_is_pruned_and_a_copy_takes_nothing_over(filled, register
 
 def test_a_damaged_version_can_be_rolled_back(filled):
     collection = Collection(filled)
-    manage.remove_items(collection, ["twin.png"])
-    (collection.live_folder() / "items.sqlite").write_bytes(b"cut")
-    assert not manage.roll_back(collection).compared
+    collection.remove(["twin.png"])
+    index([], filled, rebuild=True)
+    (live_space(filled) / "vectors.f16").write_bytes(b"cut")
+    assert collection.rollback("v1").restored == ("twin.png",)
     assert len(items(filled)) == 81
 
 
@@ -191,16 +194,16 @@ def test_a_lone_text_is_one_source_query_or_id(filled, register):
     with opened(filled) as searcher:
         [result] = searcher.search_many(str(register / "red/nike.png"))
     assert result.hits[0].id == "red/nike.png"
-    assert manage.remove_items(Collection(filled), "twin.png").removed == 1
+    assert Collection(filled).remove("twin.png").removed == 1
 
 
 @pytest.mark.parametrize(("enough", "arrivals"), [(20_000, 21), (40, 81)])
 def test_an_outgrown_projection_is_fitted_again(filled, tmp_path, monkeypatch, enough, arrivals):
     """By a quarter of the 80 images, or by as many again if the fit took a full sample."""
-    monkeypatch.setattr(build, "_ENOUGH_IMAGES", enough)
-    spaces = [Collection(filled).info().space]
+    monkeypatch.setattr(spaces, "_ENOUGH_IMAGES", enough)
+    seen = [Collection(filled).info().space]
     for first, last in ((0, 10), (10, arrivals - 1), (arrivals - 1, arrivals)):
         new = {str(n): logo("nike", side=50 + n) for n in range(first, last)}
         index([put(tmp_path / "new", **new)], filled)
-        spaces.append(Collection(filled).info().space)
-    assert spaces[0] == spaces[1] == spaces[2] != spaces[3]
+        seen.append(Collection(filled).info().space)
+    assert seen[0] == seen[1] == seen[2] != seen[3]

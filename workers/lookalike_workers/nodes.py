@@ -33,6 +33,13 @@ def cores_by_node() -> list[int]:
     )
 
 
+def own_node() -> dict[str, Any]:
+    """The options that keep a task on the driver's node, even if Ray counts no core there."""
+    id = ray.get_runtime_context().get_node_id()
+    has_cores = any(node["NodeID"] == id for node in _nodes_with("CPU"))
+    return {"label_selector": {_NODE_ID: id}, "num_cpus": int(has_cores)}
+
+
 def find_gpus() -> Gpus:
     """Each node is asked once. Those that fall back to their CPUs get one line together."""
     counted = {node["NodeID"]: int(node["Resources"]["GPU"]) for node in _nodes_with("GPU")}

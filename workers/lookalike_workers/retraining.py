@@ -4,18 +4,16 @@ import json
 import os
 import shutil
 from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 
 from filelock import Timeout
 
-from lookalike.collections.collection import Collection
-from lookalike.collections.contents import Contents
-from lookalike.collections.items import Entry
-from lookalike.collections.version import Version
+from lookalike.catalog.draft import Draft
+from lookalike.catalog.marks import File
+from lookalike.catalog.version import Indexed
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.joining import join
 from lookalike.errors import InvalidInputError
@@ -24,14 +22,20 @@ from lookalike.evaluation.datasets.read import reserved_for_testing
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Protocol, QuerySet
 from lookalike.evaluation.run import EvaluationRun
+from lookalike.index.graph import server_of
 from lookalike.ingest.sources.read import container_of, is_there
+from lookalike.progress import Progress, unwatched
 from lookalike.settings import Settings
+from lookalike.storage.commit import commit
+from lookalike.storage.folder import CollectionFolder
+from lookalike.storage.reading import live_snapshot
+from lookalike.storage.snapshot import Snapshot
+from lookalike.storage.spaces import SpaceBuilder
+from lookalike.storage.sweep import sweep
 from lookalike.training.recipe import Recipe
-from lookalike_workers.cluster import ray_instance
-from lookalike_workers.indexing.candidate import candidate
 from lookalike_workers.indexing.encode import encode_joined, encode_missing, refuse_losses
-from lookalike_workers.indexing.plan import labelled
-from lookalike_workers.progress import Progress, unwatched
+from lookalike_workers.labels import by_id, labelled
+from lookalike_workers.pool import Pool
 from lookalike_workers.training.folder import RunFolder
 from lookalike_workers.training.job import train_on
 
@@ -69,41 +73,42 @@ def retrain(
     progress: Progress = unwatched,
 ) -> RetrainReport:
     """Other runs may change the collection while this one trains. It then takes them in."""
-    collection = Collection(settings or Settings.load())
+    folder = CollectionFolder(settings or Settings.load())
     if len({query_set.name for query_set in labels}) < max(1, len(labels)):
         raise InvalidInputError("Retraining needs one or more query sets, with distinct names.")
     try:
-        alone = collection.lock("retrain").acquire(blocking=False)
+        alone = folder.lock("retrain").acquire(blocking=False)
     except Timeout as error:
-        raise InvalidInputError(
-            f"The collection {collection.name!r} is being retrained."
-        ) from error
-    with alone:
-        with closing(collection.live()) as live:
-            for query_set in labels:  # Bad labels should fail now, and not after the training.
-                EvaluationRun(Corpus.of_version(live), query_set, Protocol.DEFAULT)
-            entries, record = _for_training(live.items.entries(), labels), live.encoder.record
+        raise InvalidInputError(f"The collection {folder.name!r} is being retrained.") from error
+    with alone, Pool(folder.settings) as pool:
+        live = live_snapshot(folder)
+        for query_set in labels:  # Bad labels should fail now, and not after the training.
+            EvaluationRun(Corpus.of(live), query_set, Protocol.DEFAULT)
+        files, record = _for_training(_files(live), labels), live.encoder.record
         recipe = recipe.beside(record)
         teacher = recipe.teacher
-        taught = (record.siglip, record.preparation) == (teacher.siglip, teacher.preparation)
-        folder = RunFolder(collection.folder / "retraining")
-        with ray_instance(collection.settings):
-            trained = train_on(
-                entries,
-                recipe,
-                folder,
-                collection.settings,
-                (),
-                workers,
-                "replace",
-                progress,
-                refuse_losses,
-                collection.shards(live.encoder) if taught else None,
-            )
-            report = _contest(collection, trained.encoder, labels, progress)
-        with (collection.folder / _RECORD).open("a") as log:
+        known = (record.siglip, record.preparation) == (teacher.siglip, teacher.preparation)
+        run = RunFolder(folder.path / "retraining")
+        pool.start()
+        trained = train_on(
+            files,
+            recipe,
+            run,
+            folder.settings,
+            workers=workers,
+            existing="replace",
+            progress=progress,
+            on_unreadable=refuse_losses,
+            teachers=folder.features(live.encoder) if known else None,
+        )
+        with folder.building():
+            try:
+                report = _contest(folder, trained.encoder, labels, pool, progress)
+            finally:
+                sweep(folder)
+        with (folder.path / _RECORD).open("a") as log:
             print(json.dumps(asdict(report)), file=log)
-        shutil.rmtree(folder.path)
+        shutil.rmtree(run.path, ignore_errors=True)
     return report
 
 
@@ -114,44 +119,65 @@ def verdict(live: dict[str, float], challenger: dict[str, float]) -> tuple[bool,
     return gain >= LEAST_GAIN, f"mean mAP rises by {gain:.4f}, and {LEAST_GAIN} is needed"
 
 
-def _for_training(entries: dict[str, Entry], labels: Sequence[QuerySet]) -> list[Entry]:
+def _files(live: Snapshot) -> list[File]:
+    """Each image under the id of its mark, which is what a label names."""
+    marks = live.marks.all()
+    return [live.folder.located(f)._replace(id=mark.id) for mark in marks for f in mark.images]
+
+
+def _for_training(files: Sequence[File], labels: Sequence[QuerySet]) -> list[File]:
     """Hold out what is labelled, and what a data set keeps for testing."""
-    gone = {c for c in {container_of(e.location) for e in entries.values()} if not is_there(c)}
-    refuse_losses([entry for entry in entries.values() if container_of(entry.location) in gone])
-    held = {entry.location for _, entry in labelled(labels, entries)}
-    for source in {entry.source for entry in entries.values()}:
+    gone = {c for c in {container_of(file.location) for file in files} if not is_there(c)}
+    refuse_losses([file for file in files if container_of(file.location) in gone])
+    held = {file.location for _, file in labelled(labels, by_id(files))}
+    for source in filter(None, {file.source for file in files}):
         held |= {os.path.join(source, x.id) for x in reserved_for_testing(Path(source))}
-    return [e._replace(held_out=True) if e.location in held else e for e in entries.values()]
+    return [file._replace(held_out=True) if file.location in held else file for file in files]
 
 
 def _contest(
-    collection: Collection, trained: Encoder, labels: Sequence[QuerySet], progress: Progress
+    folder: CollectionFolder,
+    trained: Encoder,
+    labels: Sequence[QuerySet],
+    pool: Pool,
+    progress: Progress,
 ) -> RetrainReport:
-    with collection.writing(), closing(collection.live()) as live:
-        before = Contents.of(live)
-        entries = before.entries.values()
-        if encoder := join(live.encoder, trained):
-            reasons = encode_joined(entries, encoder, live.encoder, collection, progress)
+    live = live_snapshot(folder)
+    files, joined = _files(live), join(live.encoder, trained)
+    encoder = joined or trained
+
+    def encode(some: Sequence[File]) -> None:
+        if joined:
+            reasons = encode_joined(some, joined, live.encoder, folder, pool, progress)
         else:
-            encoder, reasons = trained, encode_missing(entries, trained, collection, progress)
-        refuse_losses([entry for entry in entries if entry.digest in reasons])
-        contents = replace(before, encoder=encoder)
-        with candidate(collection, contents, (live, before), progress) as folder:
-            progress("Evaluating", 0, None)
-            with closing(Version(folder)) as challenger:
-                old, new = _figures(live, labels), _figures(challenger, labels)
-            promoted, reason = verdict(old.map, new.map)
-            if promoted:
-                collection.publish(folder)
-        if not promoted and encoder.record.features_key != live.encoder.record.features_key:
-            shutil.rmtree(collection.shards(encoder).folder)
-        finished = datetime.now(UTC).isoformat(timespec="seconds")
-        return RetrainReport(finished, promoted, reason, collection.live_folder().name, old, new)
+            reasons = encode_missing(some, trained, folder, pool, progress)
+        refuse_losses([file for file in some if file.digest in reasons])
+
+    def catch_up(draft: Draft) -> None:
+        encode([file for mark in draft.all(live.version.last_revision) for file in mark.images])
+
+    encode(files)
+    progress("Building the index", 0, None)
+    images, server = live.links.distinct_images(), server_of(live.space.folder)
+    builder = SpaceBuilder(folder, live.catalog, images, live.held_out, pool.workers)
+    space = builder.fitted(encoder, folder.settings.qdrant or (server.url if server else None))
+    progress("Evaluating", 0, None)
+    challenger = Snapshot(
+        folder, live.catalog, live.version.model_copy(update={"index": Indexed()}), space
+    )
+    old, new = _figures(live, labels), _figures(challenger, labels)
+    (promoted, reason), version = verdict(old.map, new.map), live.version
+    if promoted:
+        version = commit(folder, catch_up, space=space, scoring=encoder.record.scoring).version
+    elif encoder.record.features_key != live.encoder.record.features_key:
+        folder.features(encoder).blobs.delete()
+    finished = datetime.now(UTC).isoformat(timespec="seconds")
+    return RetrainReport(finished, promoted, reason, version.name, old, new)
 
 
-def _figures(version: Version, labels: Sequence[QuerySet]) -> Figures:
-    results = [evaluate(Corpus.of_version(version), query_set) for query_set in labels]
+def _figures(snapshot: Snapshot, labels: Sequence[QuerySet]) -> Figures:
+    results = [evaluate(Corpus.of(snapshot), query_set) for query_set in labels]
     maps, nars = (
         {each.query_set: getattr(each, key) for each in results} for key in ("map", "nar")
     )
-    return Figures(version.manifest.encoder, maps, nars)
+    return Figures(snapshot.encoder.record.name, maps, nars)

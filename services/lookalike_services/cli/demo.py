@@ -19,7 +19,7 @@ def demo(
     config: Config = None,
 ) -> None:
     """Index, search and evaluate real logos, and draw the hits."""
-    from lookalike.search.searcher import open_collection
+    from lookalike.collection import open_collection
     from lookalike.settings import Settings
     from lookalike_services.cli.progress import progress_bar
     from lookalike_services.demo.logos import write_logos
@@ -35,7 +35,7 @@ def demo(
     note(f"Indexed {report.total:,} logos from Simple Icons and Font Awesome.")
     redrawn = [label.id for label in labels.labels if label.id.startswith("font-awesome/")]
     queries = random.Random(0).sample(redrawn, _QUERIES_DRAWN)
-    with open_collection(_COLLECTION, config=config) as searcher:
-        show_means([searcher.evaluate(labels)])
-        draw_results(searcher, queries, labels, out)
+    with open_collection(_COLLECTION, config=config) as opened:
+        show_means([opened.evaluate(labels)])
+        draw_results(opened, queries, labels, out)
     note(f"Wrote {out}. Try: lookalike search -c {_COLLECTION} --id {queries[0]}")

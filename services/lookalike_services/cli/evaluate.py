@@ -55,7 +55,7 @@ def evaluate(
     if vectors:
         corpus = read_vectors(vectors)
     else:
-        corpus = Corpus.of_version(collection_of(collection, config).live())
+        corpus = Corpus.of(collection_of(collection, config).snapshot())
     evaluations = [evaluate(corpus, query_set, protocol) for query_set in query_sets]
     if rankings:
         write_rankings(corpus, query_sets, protocol, k, rankings)

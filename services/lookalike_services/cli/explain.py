@@ -31,8 +31,8 @@ def explain(
     from lookalike.images.files import read_image
 
     found = collection_of(collection, config)
-    own = encoder is None and (collection or found.exists())
-    chosen = found.live().encoder if own else find_encoder(encoder or DEFAULT)
+    own = encoder is None and (collection or found.folder.exists())
+    chosen = found.snapshot().encoder if own else find_encoder(encoder or DEFAULT)
     picture = explain(decode(read_image(image)), adjusted(chosen, parse_changes(changes)))
     try:
         picture.save(out)

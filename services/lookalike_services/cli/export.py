@@ -16,4 +16,4 @@ def export(
     """Write a collection's vectors to Parquet."""
     from lookalike.evaluation.exchange import write_vectors
 
-    write_vectors(collection_of(collection, config).live(), file)
+    write_vectors(collection_of(collection, config).snapshot(), file)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from lookalike_services.cli.output import note, show, show_table
 
 if TYPE_CHECKING:
+    from lookalike.collection import Collection
     from lookalike.records import Finding, Hit, Scope
-    from lookalike.search.searcher import Searcher
 
 _FIELDS_SHOWN, _LONGEST_CELL = 6, 32
 
@@ -36,17 +36,17 @@ def note_scope(scope: Scope) -> None:
         note(caveat)
 
 
-def report_writer(path: Path | None) -> Callable[[Searcher, Sequence[Finding]], None]:
+def report_writer(path: Path | None) -> Callable[[Collection, Sequence[Finding]], None]:
     """Refuses a bad name at once, before any search."""
     if path is None:
-        return lambda searcher, findings: None
+        return lambda opened, findings: None
     from lookalike.files import replacing, storing
     from lookalike.reports.render import format_of
 
     format = format_of(path)
 
-    def write(searcher: Searcher, findings: Sequence[Finding]) -> None:
+    def write(opened: Collection, findings: Sequence[Finding]) -> None:
         with storing(path), replacing(path) as scratch:
-            scratch.write_bytes(searcher.report(findings, format))
+            scratch.write_bytes(opened.report(findings, format))
 
     return write

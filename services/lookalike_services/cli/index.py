@@ -1,7 +1,7 @@
 """`lookalike index`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
@@ -17,8 +17,14 @@ from lookalike_services.cli.options import (
     Ray,
     RuntimeName,
     parse_changes,
+    parse_pairs,
 )
 from lookalike_services.cli.output import emit, note, note_skipped, show
+
+if TYPE_CHECKING:
+    from lookalike_workers.indexing.job import IndexReport
+
+_EXAMPLES = 5
 
 
 def index(
@@ -31,6 +37,15 @@ def index(
     changes: Changes = None,
     metadata: Annotated[
         Path | None, Option(metavar="FILE", help="A CSV, xlsx, Parquet or JSON Lines table.")
+    ] = None,
+    key: Annotated[
+        str | None, Option(metavar="COLUMN", help="Each row is a mark, and this is its id.")
+    ] = None,
+    types: Annotated[
+        list[str] | None,
+        Option(
+            "--type", metavar="COLUMN=KIND", help="text, number, date or code. May be repeated."
+        ),
     ] = None,
     metadata_column: Annotated[
         str | None, Option(metavar="NAME", help="Names the images.  [default: path, file or image]")
@@ -57,14 +72,13 @@ def index(
     config: Config = None,
     json: Json = False,
 ) -> None:
-    """Add new and changed images to a collection."""
+    """Add new and changed marks to a collection."""
     from lookalike.evaluation.labels import read_labels
-    from lookalike.ingest.metadata import read_metadata
     from lookalike.settings import Settings
     from lookalike_services.cli.progress import progress_bar
     from lookalike_workers.indexing import job
 
-    if not (sources or metadata or rebuild or encoder or changes or qdrant):
+    if not (sources or metadata or rebuild or encoder or changes or qdrant or key):
         raise InvalidInputError("Give a folder, file, archive or URL to index.")
     settings = Settings.load(
         collection=collection, runtime=runtime, cpus=cpus, ray=ray, qdrant=qdrant, config=config
@@ -75,7 +89,12 @@ def index(
             settings,
             encoder=encoder,
             changes=parse_changes(changes),
-            metadata=metadata and read_metadata(metadata, metadata_column, dates, decimal),
+            metadata=metadata,
+            key=key,
+            types=parse_pairs("--type", types),
+            metadata_column=metadata_column,
+            dates=dates,
+            decimal=decimal,
             hold_out=[read_labels(path) for path in hold_out or []],
             id_prefix=id_prefix,
             replace=replace,
@@ -85,17 +104,7 @@ def index(
             rebuild=rebuild,
             progress=progress,
         )
-    note_skipped(report.failed)
-    if report.withheld:
-        note(
-            f"Files that stay out, as their items were removed: {report.withheld:,}. See --restore."
-        )
-    if join := report.metadata:
-        such_as = f" (such as {', '.join(join.examples)})" if join.examples else ""
-        note(
-            f"Rows of metadata: {join.rows:,}. Without an image: {join.rows_without_image:,}"
-            f"{such_as}. Images without a row: {join.images_without_row:,}."
-        )
+    _note_what_to_check(report)
     if json:
         emit(vars(report) | {"failed": [failure._asdict() for failure in report.failed]})
     elif report.read_any:
@@ -106,3 +115,30 @@ def index(
         )
     if not report.read_any:
         raise InvalidInputError("None of the files could be read, so nothing was changed.")
+
+
+def _note_what_to_check(report: IndexReport) -> None:
+    note_skipped(report.failed)
+    if report.withheld:
+        note(f"Left out, as their marks were removed: {report.withheld:,}. See --restore.")
+    if report.ambiguous:
+        note(
+            f"Files whose names spell two keys, and that joined neither: {len(report.ambiguous):,} "
+            f"(such as {', '.join(report.ambiguous[:_EXAMPLES])}). Name them in a column `path`."
+        )
+    if not (join := report.metadata):
+        return
+    such_as = f" (such as {', '.join(join.examples)})" if join.examples else ""
+    note(
+        f"Rows of metadata: {join.rows:,}. Without an image: {join.rows_without_image:,}"
+        f"{such_as}. Images without a row: {join.images_without_row:,}."
+    )
+    if join.cleared:
+        note(f"Values that empty cells have cleared: {join.cleared:,}.")
+    if join.superseded:
+        note(f"Marks with rows that disagree, of which the last counts: {join.superseded:,}.")
+    for misfit in join.misfits:
+        note(
+            f"Cells of {misfit.field!r} that are no {misfit.kind}: {misfit.cells:,} (such as "
+            f"{misfit.example!r}). They are kept as text. --type changes a column's kind."
+        )

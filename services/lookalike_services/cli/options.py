@@ -8,7 +8,7 @@ from typer import Option
 from lookalike.errors import InvalidInputError
 
 if TYPE_CHECKING:
-    from lookalike.collections.collection import Collection
+    from lookalike.collection import Collection
 
 CollectionName = Annotated[
     str | None,
@@ -51,18 +51,20 @@ Report = Annotated[Path | None, Option(metavar="FILE", help="Also write an .html
 
 
 def collection_of(name: str | None, config: Path | None) -> Collection:
-    from lookalike.collections.collection import Collection
+    from lookalike.collection import Collection
     from lookalike.settings import Settings
 
     return Collection(Settings.load(collection=name, config=config))
 
 
+def parse_pairs(option: str, pairs: list[str] | None) -> dict[str, str]:
+    for pair in (pair for pair in pairs or [] if "=" not in pair):
+        raise InvalidInputError(f"{option} takes NAME=VALUE, and {pair!r} has no '='.")
+    cut = (pair.partition("=") for pair in pairs or [])
+    return {name.strip(): value.strip() for name, _, value in cut}
+
+
 def parse_changes(changes: list[str] | None, **more: object) -> dict[str, object]:
     """The `--set` options, and those of `more` that were given."""
-    parsed = {name: value for name, value in more.items() if value is not None}
-    for change in changes or []:
-        name, equals, value = change.partition("=")
-        if not equals:
-            raise InvalidInputError(f"--set takes NAME=VALUE, and {change!r} has no '='.")
-        parsed[name.strip()] = value.strip()
-    return parsed
+    given = {name: value for name, value in more.items() if value is not None}
+    return given | parse_pairs("--set", changes)

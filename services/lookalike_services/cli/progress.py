@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.progress import BarColumn, SpinnerColumn, TextColumn
 from rich.progress import Progress as Bar
 
+from lookalike.progress import Progress
 from lookalike_services.cli.output import note
-from lookalike_workers.progress import Progress
 
 _LOG_SECONDS = 10
 

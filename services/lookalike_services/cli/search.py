@@ -43,16 +43,14 @@ def search(
     json: options.Json = False,
 ) -> None:
     """Rank the look-alikes of images, stored items or words."""
+    from lookalike.collection import open_collection
     from lookalike.records import Finding
-    from lookalike.search.searcher import open_collection
 
     names, queries = _queries(images or [], ids or [], texts or [], crop, part)
     write_report, findings = report_writer(report), []
     failures: dict[str, LookalikeError] = {}
-    with open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as searcher:
-        outcomes = searcher.search_many(
-            queries, k, where=where or (), min_score=min_score, fold=fold
-        )
+    with open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as opened:
+        outcomes = opened.search_many(queries, k, where=where or (), min_score=min_score, fold=fold)
         for name, query, outcome in zip(names, queries, outcomes, strict=True):
             if isinstance(outcome, LookalikeError):
                 failures[name] = outcome
@@ -76,7 +74,7 @@ def search(
             version, scope = findings[0].result.version, findings[0].result.scope
             note_scope(scope)
             findings += [Finding.failure(*each, version, scope) for each in failures.items()]
-            write_report(searcher, findings)
+            write_report(opened, findings)
     if failures:
         raise Exit(1)
 

@@ -35,7 +35,7 @@ def serve(
 ) -> None:
     """Serve every collection, over gRPC and as a web page."""
     from lookalike.settings import Settings
-    from lookalike_services.server.run import serving
+    from lookalike_services.serving import serving
 
     settings = Settings.load(
         host=host,

@@ -53,23 +53,22 @@ def watch(
     """Report new look-alikes of a portfolio's marks."""
     from dataclasses import replace
 
-    from lookalike.collections.collection import check_name
+    from lookalike.collection import open_collection
+    from lookalike.ingest.scan import list_files
     from lookalike.ingest.sources.read import Reader, canonical
-    from lookalike.search.searcher import open_collection
-    from lookalike_workers.indexing.survey import survey
-    from lookalike_workers.progress import unwatched
+    from lookalike.storage.folder import check_name
 
     name = check_name(
         name or hashlib.sha256(os.fsencode(canonical(portfolio))).hexdigest()[:16], "watch"
     )
-    write_report, (files, unread, _) = report_writer(report), survey([portfolio], unwatched)
+    write_report, (files, unread) = report_writer(report), list_files([portfolio])
     with (
-        open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as searcher,
-        searcher.collection.lock(f"watch-{name}"),
+        open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as opened,
+        opened.folder.lock(f"watch-{name}"),
         Reader() as reader,
     ):
         marks = ((file.id, reader.read(file.location)) for file in files)
-        found = searcher.watch(
+        found = opened.watch(
             name,
             marks,
             where=where or (),
@@ -83,9 +82,9 @@ def watch(
             alerted = {alert.mark for alert in found.alerts}
             pictures = {file.id: reader.read(file.location) for file in files if file.id in alerted}
             _set_aside(report)
-            write_report(searcher, found.findings(pictures))
+            write_report(opened, found.findings(pictures))
             delivered = list(delivered)
-        searcher.acknowledge(name, delivered)
+        opened.acknowledge(name, delivered)
     note(f"New alerts: {len(found.alerts):,}. The data is from {found.scope.updated:%Y-%m-%d}.")
     if found.unfinished:
         note("Weaker alerts are waiting. Run the watch again for them.")

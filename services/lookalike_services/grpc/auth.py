@@ -1,6 +1,5 @@
 """What happens around every gRPC call: its token is checked, and its outcome sent."""
 
-import hmac
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,15 +8,11 @@ import grpc
 
 from lookalike.errors import UnauthenticatedError
 from lookalike.settings import Settings
+from lookalike_services.server.listening import is_authorised
 from lookalike_services.server.outcome import observed
 
 # Probes carry no token, and would drown the metrics.
 _OPEN = "/grpc.health.v1.Health/"
-
-
-def is_authorised(header: str, settings: Settings) -> bool:
-    expected = settings.token and f"Bearer {settings.token.get_secret_value()}".encode()
-    return not expected or hmac.compare_digest(header.encode(), expected)
 
 
 class AuthInterceptor(grpc.ServerInterceptor):

@@ -1,4 +1,4 @@
-"""The page's calls. They go through the gRPC servicer, with its messages as JSON."""
+"""The page's calls. Their bodies are the API's messages as JSON."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,13 +16,15 @@ from starlette.types import ASGIApp
 from lookalike.errors import InvalidInputError
 from lookalike.images.files import read_image
 from lookalike.images.thumbnail import query_picture
-from lookalike.settings import Settings
 from lookalike.v1 import lookalike_pb2 as pb
-from lookalike_services.grpc.servicer import Servicer
+from lookalike.wire.queries import read_options, read_query
+from lookalike.wire.results import read_finding, write_info, write_result
 from lookalike_services.http.security import SecurityMiddleware, refusal
 from lookalike_services.server.outcome import observed
+from lookalike_services.server.service import Service
 
 _PREVIEW_SIDE = 1024
+_WAIT_SECONDS = 60
 _STATUSES = {
     "INVALID_ARGUMENT": 400,
     "NOT_FOUND": 404,
@@ -33,43 +35,39 @@ _STATUSES = {
 }
 
 
-class _Browser:
-    def time_remaining(self) -> float:
-        return 60
-
-    def is_active(self) -> bool:
-        return True
-
-
-def build_app(servicer: Servicer, settings: Settings) -> ASGIApp:
-    # With fewer threads than the gate has places, calls would queue up in front of it.
-    browser, threads = _Browser(), ThreadPoolExecutor(servicer.capacity)
+def build_app(service: Service) -> ASGIApp:
+    # With fewer threads than the queue has places, calls would wait in front of it.
+    settings, threads = service.settings, ThreadPoolExecutor(service.capacity)
 
     def collections(request: Request, body: bytes) -> Response:
-        listed = servicer.ListCollections(pb.ListCollectionsRequest(), browser)
-        return JSONResponse(_as_json(listed) | {"default": settings.collection})
+        listed = [_as_json(write_info(info)) for info in service.collections()]
+        return JSONResponse({"collections": listed, "default": settings.collection})
 
     def search(request: Request, body: bytes) -> Response:
-        return JSONResponse(_as_json(servicer.Search(_parsed(body, pb.SearchRequest()), browser)))
+        asked = _parsed(body, pb.SearchRequest())
+        with service.admitted(asked.collection, _WAIT_SECONDS) as collection:
+            result = collection.search(read_query(asked), **read_options(asked))
+        return JSONResponse(_as_json(write_result(result)))
 
     def report(request: Request, body: bytes) -> Response:
-        file = servicer.Report(_parsed(body, pb.ReportRequest()), browser).file
+        asked = _parsed(body, pb.ReportRequest())
+        with service.admitted(asked.collection, _WAIT_SECONDS) as collection:
+            file = collection.report(
+                list(map(read_finding, asked.findings)), asked.format or "html"
+            )
         return Response(file, media_type="application/octet-stream")
 
     def preview(request: Request, body: bytes) -> Response:
         """The image as the search sees it. A browser shows no TIFF, and no white on transparent."""
-        with servicer.admitted(request.path_params["collection"], browser):
+        with service.admitted(request.path_params["collection"], _WAIT_SECONDS):
             jpeg = query_picture(read_image(body), _PREVIEW_SIDE)
         return Response(jpeg, media_type="image/jpeg")
 
     def stored_thumbnail(request: Request, body: bytes) -> Response:
-        try:
-            digest = bytes.fromhex(request.path_params["digest"])
-        except ValueError as error:
-            raise InvalidInputError("A digest is hexadecimal.") from error
-        with servicer.admitted(request.path_params["collection"], browser) as searcher:
-            jpeg = searcher.collection.thumbnails.get(digest)
-        caching = {"Cache-Control": "private, max-age=86400, immutable", "Vary": "Authorization"}
+        with service.admitted(request.path_params["collection"], _WAIT_SECONDS) as collection:
+            jpeg = collection.thumbnail(request.path_params["digest"])
+        # Briefly, since its mark may be removed.
+        caching = {"Cache-Control": "private, max-age=300", "Vary": "Authorization"}
         return Response(jpeg, headers=caching, media_type="image/jpeg")
 
     def route(path: str, answer: Callable[[Request, bytes], Response], method: str) -> Route:

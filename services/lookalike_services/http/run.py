@@ -10,19 +10,20 @@ import uvicorn
 from lookalike.errors import UnavailableError
 from lookalike.limits import DEFAULT_PORT, DEFAULT_WEB_PORT
 from lookalike.settings import Settings
-from lookalike_services.grpc.servicer import Servicer
 from lookalike_services.http.app import build_app
 from lookalike_services.server.listening import bracketed, tls_files
+from lookalike_services.server.service import Service
 
 _GRACE_SECONDS = 5
 
 
 @contextmanager
-def serving_page(servicer: Servicer, settings: Settings) -> Iterator[str]:
+def serving_page(service: Service) -> Iterator[str]:
     """Serve while the block runs, and yield the page's URL."""
+    settings = service.settings
     key, chain = tls_files(settings.tls) if settings.tls else (None, None)
     config = uvicorn.Config(
-        build_app(servicer, settings),
+        build_app(service),
         ssl_keyfile=key,
         ssl_certfile=chain,
         lifespan="off",

@@ -7,8 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lookalike.limits import MAX_IMAGE_BYTES, MAX_MESSAGE_BYTES
 from lookalike.settings import Settings
-from lookalike_services.grpc.auth import is_authorised
-from lookalike_services.server.listening import is_loopback
+from lookalike_services.server.listening import is_authorised, is_loopback
 
 _HEADERS = {
     "Content-Security-Policy": (

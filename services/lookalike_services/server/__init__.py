@@ -1,1 +1,1 @@
-"""What gRPC and HTTP share: the open collections, the queues, and starting up."""
+"""What gRPC and HTTP share: the open collections, the queues and the metrics."""

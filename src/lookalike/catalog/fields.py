@@ -1,134 +1,99 @@
-"""A column's kind, and the terms that its cells are found by."""
+"""A field's kind, which is declared or inferred once, and then kept."""
 
-import functools
-import hashlib
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from lookalike.index.stores.payloads import IndexKind, Payload
 from lookalike.records import Field, FieldKind
-from lookalike.text.numbers import CODE, LIST_NAME, split
+from lookalike.text.dates import ISO_DATE
+from lookalike.text.folding import is_placeholder, split
+from lookalike.text.numbers import CODE, LIST_NAME, NUMBER, is_class_name
 
-NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 _CODE = re.compile(CODE, re.ASCII)
-_DATE = re.compile(r"(?!0000)\d{4}-\d\d-\d\d(?= |$)", re.ASCII)
+_FITS = {
+    FieldKind.NUMBER: NUMBER.fullmatch,
+    FieldKind.DATE: ISO_DATE.match,
+    FieldKind.CODE: _CODE.fullmatch,
+}
 _SUBDIVIDED = re.compile(r"\.\d+\.|\b0\d\.")
-_PLACEHOLDERS = frozenset(("", "-", "?", "n/a", "#n/a", "na", "nan", "null", "none", "unknown"))
-# A script that has no spaces is cut into single characters.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_AS_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014\0", "''\"\"-- ")
-# Nice classes are written 9, 09 and 009. In longer numbers a leading zero counts.
-_CLASS_DIGITS = 3
-_LONGEST_TERM = 64
+_CODE_NAME = re.compile(r"vienna|wiener|design.?code", re.IGNORECASE)
+# A kind is judged by this many cells, spread over the column.
+_SAMPLE = 10_000
 _MOST_SUGGESTIONS = 50
 
 
-def is_placeholder(cell: str) -> bool:
-    return len(cell) < 8 and cell.lower() in _PLACEHOLDERS
+@dataclass
+class StoredField:
+    """A field in one version.
+
+    Attributes:
+        number: starts each of its terms.
+        settled: false while its cells have all been placeholders, which tell no kind.
+        marks: how many marks have it.
+        searchable: how many of those have an image, and a value that a filter can judge.
+        values: how many marks have each value. None once there have been too many to suggest.
+    """
+
+    name: str
+    number: int
+    kind: FieldKind
+    settled: bool
+    marks: int = 0
+    searchable: int = 0
+    values: dict[str, int] | None = field(default_factory=dict)
+
+    def count(self, cell: str, has_image: bool, step: int) -> None:
+        self.marks += step
+        self.searchable += step * (has_image and has_value(cell, self.kind))
+        if self.values is None or self.kind in (FieldKind.DATE, FieldKind.CODE):
+            return
+        for value in split(cell):
+            count = self.values.pop(value, 0) + step
+            if count > 0 and not is_placeholder(value):
+                self.values[value] = count
+        if len(self.values) > _MOST_SUGGESTIONS:
+            self.values = None
+
+    def describe(self) -> Field:
+        return Field(
+            self.name, self.kind, tuple(sorted(self.values or (), key=lambda v: v.zfill(4)))
+        )
 
 
-def infer_field(name: str, cells: Sequence[str]) -> Field:
-    """The kind that most of some cells have, and their values if there are few."""
-    values = Counter(value for cell in cells for value in split(cell) if not is_placeholder(value))
-
-    def most(pattern: re.Pattern[str], whole: bool = True) -> bool:
-        matches = pattern.fullmatch if whole else pattern.match
-        return sum(count for value, count in values.items() if matches(value)) > values.total() / 2
-
-    dotted = [value for value in values if "." in value]
-    if most(_DATE, whole=False):
-        return Field(name, FieldKind.DATE)
-    if most(_CODE) and dotted and (LIST_NAME.search(name) or any(map(_SUBDIVIDED.search, dotted))):
-        return Field(name, FieldKind.CODE)
-    few = sorted(values, key=lambda v: v.zfill(4)) if len(values) <= _MOST_SUGGESTIONS else []
-    return Field(name, FieldKind.NUMBER if most(NUMBER) else FieldKind.TEXT, tuple(few))
+def fits(value: str, kind: FieldKind) -> bool:
+    return kind is FieldKind.TEXT or bool(_FITS[kind](value))
 
 
-@functools.lru_cache(maxsize=2**16)
 def has_value(cell: str, kind: FieldKind) -> bool:
     """Whether a filter can judge a cell: `N/A` is no class, and `pending` no date."""
     if kind is FieldKind.TEXT:
         return not is_placeholder(cell)
-    fits = (
-        _DATE.match
-        if kind is FieldKind.DATE
-        else (_CODE if kind is FieldKind.CODE else NUMBER).fullmatch
+    return any(map(_FITS[kind], split(cell)))
+
+
+def is_misfit(cell: str, kind: FieldKind) -> bool:
+    return kind is not FieldKind.TEXT and not all(
+        fits(value, kind) or is_placeholder(value) for value in split(cell)
     )
-    return any(map(fits, split(cell)))
 
 
-@functools.lru_cache(maxsize=1024)
-def keys_of(name: str, kind: FieldKind) -> tuple[str, str]:
-    """A field's payload keys: of its values, and of its words or its numbers.
+def infer_kind(name: str, cells: Sequence[str]) -> FieldKind | None:
+    """The kind that most values have, or None if there are none."""
+    filled = [cell for cell in cells if not is_placeholder(cell)]
+    sample = filled[:: 1 + len(filled) // _SAMPLE]
+    values = Counter(value for cell in sample for value in split(cell) if not is_placeholder(value))
+    if not values:
+        return None
 
-    Qdrant would read a dot or a bracket in a column's own name as a path.
-    """
-    key = f"{kind}_{hashlib.sha256(name.casefold().encode()).hexdigest()[:8]}"
-    return key, f"{key}_{'words' if kind is FieldKind.TEXT else 'numbers'}"
+    def most(kind: FieldKind) -> bool:
+        return sum(n for value, n in values.items() if fits(value, kind)) > values.total() / 2
 
-
-def payload_indexes(fields: Iterable[Field]) -> dict[str, IndexKind]:
-    indexes: dict[str, IndexKind] = {}
-    for field in fields:
-        values, second = keys_of(field.name, field.kind)
-        indexes[values] = "keyword"
-        if field.kind is not FieldKind.CODE:
-            indexes[second] = "keyword" if field.kind is FieldKind.TEXT else "float"
-    return indexes
-
-
-@functools.lru_cache(maxsize=2**16)
-def terms(name: str, kind: FieldKind, cell: str) -> Payload:
-    """What a cell is found by. A value that is not of its column's kind is still found as text."""
-    values, (own, second) = split(cell), keys_of(name, kind)
-    found: Payload = {own: list({term for value in values for term in _lineage(value, kind)})}
-    if kind is FieldKind.TEXT:
-        found[second] = words(cell)
-    elif kind is not FieldKind.CODE:
-        found[second] = _numbers(cell, kind)
-    return found
-
-
-def _numbers(cell: str, kind: FieldKind) -> list[float]:
-    """A date counts as the number YYYYMMDD."""
-    if kind is FieldKind.DATE:
-        return [float(value[:10].replace("-", "")) for value in split(cell) if _DATE.match(value)]
-    return [float(value) for value in split(cell) if NUMBER.fullmatch(value)]
-
-
-def words(text: str) -> list[str]:
-    return list({word[:_LONGEST_TERM] for word in _WORD.findall(_folded(text))})
-
-
-def canonical(value: str, kind: FieldKind) -> str:
-    """The one spelling of all the values that are equal."""
-    if kind is FieldKind.CODE and _CODE.fullmatch(value):
-        return ".".join(part.lstrip("0") or "0" for part in value.lstrip("A ").split("."))
-    if kind is FieldKind.NUMBER and NUMBER.fullmatch(value):
-        if "." in value:
-            return value.rstrip("0").rstrip(".")
-        return str(int(value)) if len(value) <= _CLASS_DIGITS else value
-    text = " ".join(_folded(value).translate(_AS_TYPED).split()).removesuffix(".")
-    return text if len(text) <= _LONGEST_TERM else hashlib.sha256(text.encode()).hexdigest()
-
-
-def _lineage(value: str, kind: FieldKind) -> list[str]:
-    """A value, and what it is a subdivision of: a code's divisions, or a day's month and year."""
-    if kind is FieldKind.DATE and _DATE.match(value):
-        return [value[:4], value[:7], value[:10]]
-    if kind is FieldKind.CODE and _CODE.fullmatch(value):
-        parts = canonical(value, kind).split(".")
-        return [".".join(parts[:depth]) for depth in range(1, len(parts) + 1)]
-    return [canonical(value, kind)]
-
-
-def _folded(text: str) -> str:
-    """Without letter case, and without the accents of Latin, Greek and Cyrillic letters."""
-    if text.isascii():
-        return text.lower()
-    bare = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).casefold()
+    dotted = [value for value in values if "." in value]
+    subdivided = dotted and (LIST_NAME.search(name) or any(map(_SUBDIVIDED.search, dotted)))
+    if most(FieldKind.DATE):
+        return FieldKind.DATE
+    if most(FieldKind.CODE) and (subdivided or _CODE_NAME.search(name)):
+        return FieldKind.CODE
+    classes = is_class_name(name) and any(map(NUMBER.fullmatch, values))
+    return FieldKind.NUMBER if classes or most(FieldKind.NUMBER) else FieldKind.TEXT

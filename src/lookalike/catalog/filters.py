@@ -1,71 +1,63 @@
-"""Filters such as `class=9,35`, as conditions on the terms of a record."""
+"""Reading filters such as `class=9,35`, as conditions on the terms of a record."""
 
 import csv
 import math
 import re
-import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
-from lookalike.catalog.fields import NUMBER, canonical, keys_of, terms, words
+from lookalike.catalog import terms
+from lookalike.catalog.fields import StoredField, fits
+from lookalike.catalog.terms import ORDERED, Span
 from lookalike.errors import InvalidInputError
-from lookalike.index.stores.payloads import AnyOf, Condition, NoneOf, OtherThan, Within
 from lookalike.limits import MAX_FILTER_LENGTH, MAX_FILTERS
-from lookalike.records import Field, FieldKind
+from lookalike.records import FieldKind
 from lookalike.text.dates import iso_dates
-from lookalike.text.numbers import CODE, split
+from lookalike.text.folding import split, valid_unicode, words
+from lookalike.text.numbers import NUMBER, bare_classes
 
 _OPERATOR = re.compile(r"!=|>=|<=|==|[=~<>]")
 _PERIOD = re.compile(r"\d{4}(-(0[1-9]|1[0-2]))?", re.ASCII)
+_OR = re.compile(r"\sor\s", re.IGNORECASE)
 _NAME_WORDS = 4
 _FORMS = "FIELD=A,B, FIELD!=A, FIELD>=X, FIELD<=X or FIELD~WORD"
 
 
-@dataclass(frozen=True)
-class Filter:
-    """A record passes if it meets every condition. One that lacks a field meets none on it."""
+class Condition(NamedTuple):
+    """A record meets it with a term of any alternative, or under `!=` without one.
 
-    tests: tuple[tuple[Field, Condition], ...] = ()
+    Attributes:
+        alternatives: each one as typed, with its terms less the field's number.
+        whole: the alternative that is all the others read as one text, as in `Acme, Inc.`.
+    """
 
-    @classmethod
-    def parse(cls, texts: Sequence[str], fields: Sequence[Field]) -> Filter:
-        if len(texts) > MAX_FILTERS or any(len(text) > MAX_FILTER_LENGTH for text in texts):
-            raise InvalidInputError(
-                f"A search may have {MAX_FILTERS} filters of {MAX_FILTER_LENGTH:,} characters."
-            )
-        return cls(tuple(test for text in texts for test in _parse(text, fields)))
+    field: StoredField
+    operator: str
+    alternatives: dict[str, Span]
+    whole: str | None = None
 
-    @property
-    def conditions(self) -> list[Condition]:
-        return [condition for _, condition in self.tests]
 
-    def passes(self, record: Mapping[str, str]) -> bool:
-        return all(
-            condition.holds(terms(f.name, f.kind, record.get(f.name, "")).get(condition.key, ()))
-            for f, condition in self.tests
+def parse_filters(texts: Sequence[str], fields: Sequence[StoredField]) -> list[Condition]:
+    if len(texts) > MAX_FILTERS or any(len(text) > MAX_FILTER_LENGTH for text in texts):
+        raise InvalidInputError(
+            f"A search may have {MAX_FILTERS} filters of {MAX_FILTER_LENGTH:,} characters."
         )
-
-    @property
-    def keys(self) -> frozenset[str]:
-        """The first payload key of each field that it filters on."""
-        return frozenset(keys_of(field.name, field.kind)[0] for field, _ in self.tests)
+    return [condition for text in texts for condition in _parse(valid_unicode(text), fields)]
 
 
-def _parse(text: str, fields: Sequence[Field]) -> list[tuple[Field, Condition]]:
-    text = unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+def _parse(text: str, fields: Sequence[StoredField]) -> list[Condition]:
     operators = list(_OPERATOR.finditer(text))
     if not operators:
         raise InvalidInputError(f"{text!r} is no filter. Write {_FORMS}.")
     for operator in operators:  # A column's name may hold such a sign too.
         if field := _find(text[: operator.start()], fields):
-            value = text[operator.end() :].strip()
+            value = " ".join(text[operator.end() :].split())
             try:
                 _refuse_second_filter(value, fields)
-                conditions = _conditions(field, operator[0], value)
+                return _conditions(field, operator[0].replace("==", "="), value)
             except InvalidInputError as error:
                 raise InvalidInputError(f"In the filter {text!r}, {error}.") from error
-            return [(field, condition) for condition in conditions]
     names = ", ".join(field.name for field in fields)
     raise InvalidInputError(
         f"There is no field {text[: operators[0].start()].strip()!r}. "
@@ -73,16 +65,14 @@ def _parse(text: str, fields: Sequence[Field]) -> list[tuple[Field, Condition]]:
     )
 
 
-def _refuse_second_filter(value: str, fields: Sequence[Field]) -> None:
-    """Taken for a value, it would match nothing, and the register would look clear."""
-    unquoted = re.sub(r'"[^"]*"', "", value)
-    for lead in _OPERATOR.split(unquoted, 1)[:-1]:
-        last = re.split(r"[\s,;&|]+", lead.strip())[-_NAME_WORDS:]
-        if any(_find(" ".join(last[start:]), fields) for start in range(len(last))):
-            raise InvalidInputError("there is a second one. Give each as a filter of its own")
+def _refuse_second_filter(value: str, fields: Sequence[StoredField]) -> None:
+    lead, *rest = _OPERATOR.split(re.sub(r'"[^"]*"', "", value), maxsplit=1)
+    last = re.split(r"[\s,;&|]+", lead.strip())[-_NAME_WORDS:]
+    if rest and any(_find(" ".join(last[start:]), fields) for start in range(len(last))):
+        raise InvalidInputError("there is a second one. Give each as a filter of its own")
 
 
-def _find(typed: str, fields: Sequence[Field]) -> Field | None:
+def _find(typed: str, fields: Sequence[StoredField]) -> StoredField | None:
     """By its name in any letter case, or else with `_` or `-` for its spaces."""
     for spell in (str.strip, lambda name: re.sub(r"[\s_-]+", "", name)):
         found = [f for f in fields if spell(f.name).casefold() == spell(typed).casefold()]
@@ -91,69 +81,80 @@ def _find(typed: str, fields: Sequence[Field]) -> Field | None:
     return None
 
 
-def _conditions(field: Field, operator: str, value: str) -> list[Condition]:
-    own, second = keys_of(field.name, field.kind)
+def _conditions(field: StoredField, operator: str, value: str) -> list[Condition]:
     if operator in "<>":
         raise InvalidInputError(f"{operator} is no operator. Write {_FORMS}")
     if operator == "~":
-        if field.kind is not FieldKind.TEXT:
-            raise InvalidInputError(f"~ is for text, and {field.name} holds {field.kind}s")
-        return [AnyOf(second, frozenset([word])) for word in _some(words(value))]
+        return [Condition(field, operator, {word: span}) for word, span in _words(field, value)]
     if operator in (">=", "<="):
-        low, high = _span(field, value)
-        return [Within(second, low=low) if operator == ">=" else Within(second, high=high)]
-    given = _some(_alternatives(field, value, excluded=operator == "!="))
-    alternatives = frozenset(_term(field, each) for each in given)
-    if operator != "!=":
-        return [AnyOf(own, alternatives)]
-    # A mark that is `live; dead`, by its classes, must not be hidden by `status!=dead`.
-    return [(OtherThan if field.kind is FieldKind.TEXT else NoneOf)(own, alternatives)]
-
-
-def _some(values: list[str]) -> list[str]:
-    if not values:
+        at, every = _ordered(field, value), Span.starting(ORDERED)
+        span = Span(at.low, every.high) if operator == ">=" else Span(every.low, at.high)
+        return [Condition(field, operator, {value: span})]
+    parts, whole = _alternatives(field, value, excluded=operator == "!=")
+    if not parts:
         raise InvalidInputError("the value is missing")
-    return values
+    spans = {each: _span(field, each) for each in filter(None, (*parts, whole))}
+    return [Condition(field, operator, spans, whole)]
 
 
-def _alternatives(field: Field, value: str, excluded: bool) -> list[str]:
-    """Commas part them. Text is also tried whole, as in `owner=Acme, Inc.`."""
-    [cells] = csv.reader([" ".join(value.split())], skipinitialspace=True)
+def _words(field: StoredField, value: str) -> list[tuple[str, Span]]:
+    if field.kind is not FieldKind.TEXT:
+        raise InvalidInputError(f"~ is for text, and {field.name} holds {field.kind}s")
+    if not words(value):
+        raise InvalidInputError("the value is missing")
+    if _OR.search(value) and '"' not in value:
+        raise InvalidInputError(
+            "~ needs every word. Search for each in turn, or put the word `or` in double quotes"
+        )
+    begun = {word for typed in value.split() if typed.endswith("*") for word in words(typed)[-1:]}
+    return [
+        (word, (Span.starting if word in begun else Span.only)(terms.word_term(word)))
+        for word in dict.fromkeys(words(value))
+    ]
+
+
+def _alternatives(field: StoredField, value: str, excluded: bool) -> tuple[list[str], str | None]:
+    """Commas and `or` part them. Text is also tried whole, as in `owner=Acme, Inc.`."""
+    pieces = re.split(r'("[^"]*")', value)
+    listed = "".join(piece if piece[:1] == '"' else _OR.sub(",", piece) for piece in pieces)
+    [cells] = csv.reader([listed], skipinitialspace=True)
     parts = [part for cell in cells for part in split(cell)]
     if field.kind is not FieldKind.TEXT or len(cells) < 2:
-        return parts
-    if excluded and ", " in value and '"' not in value:  # Both readings together would hide marks.
-        if not field.values:
+        return parts, None
+    if excluded and (", " in value or listed != value) and '"' not in value:
+        if not field.values:  # Both readings together would hide marks.
             raise InvalidInputError("this may be one value or several. Put each in double quotes")
-        if canonical(value, field.kind) in (canonical(v, field.kind) for v in field.values):
-            return [value]
-    return [*parts, value]
+        if terms.term(value, field.kind) in (terms.term(v, field.kind) for v in field.values):
+            return [value], None
+    return parts, value
 
 
-def _term(field: Field, value: str) -> str:
-    if field.kind is FieldKind.DATE and any(map(str.isdigit, value)):
-        return _period(value)
-    if field.kind is FieldKind.CODE:
-        value = value.rstrip(".*")
-        if not re.fullmatch(CODE, value):
-            raise InvalidInputError(f"{value!r} is no code such as 03.01.08")
-    if field.kind is FieldKind.NUMBER and not (
-        NUMBER.fullmatch(value) or any(map(str.isalpha, value))
-    ):
-        raise InvalidInputError(f"{value!r} is no number. Put commas between alternatives")
-    return canonical(value, field.kind)
+def _span(field: StoredField, value: str) -> Span:
+    match field.kind:
+        case FieldKind.DATE if any(map(str.isdigit, value)):
+            return _ordered(field, value)
+        case FieldKind.CODE:
+            if not fits(code := value.rstrip(".*"), field.kind):
+                raise InvalidInputError(f"{value!r} is no code such as 03.01.08")
+            return Span.starting(terms.term(code, field.kind))
+        case FieldKind.NUMBER if not value.endswith("*"):
+            value = bare_classes(value)
+            if not NUMBER.fullmatch(value) and (" " in value or not any(map(str.isalpha, value))):
+                raise InvalidInputError(f"{value!r} is no number. Put commas between alternatives")
+    if value.endswith("*"):
+        return Span.starting(terms.beginning_term(value.rstrip("*")))
+    return Span.only(terms.term(value, field.kind))
 
 
-def _span(field: Field, value: str) -> tuple[float, float]:
-    """The first and last number that a value stands for: a year spans all its days."""
+def _ordered(field: StoredField, value: str) -> Span:
+    """What a value stands for in its field's order: a year spans all its days."""
     if field.kind is FieldKind.DATE:
-        digits = _period(value).replace("-", "")
-        return float(digits.ljust(8, "0")), float(digits.ljust(8, "9"))
+        return Span.starting(ORDERED + _period(value).replace("-", ""))
     if field.kind is not FieldKind.NUMBER:
         raise InvalidInputError(f">= and <= are for numbers and dates, and {field.name} is neither")
     if not NUMBER.fullmatch(value) or not math.isfinite(float(value)):
         raise InvalidInputError(f"{value!r} is no number such as 1234.5")
-    return float(value), float(value)
+    return Span.only(terms.number_term(float(value)))
 
 
 def _period(value: str) -> str:

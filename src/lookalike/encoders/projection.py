@@ -50,7 +50,9 @@ class Projection:
             basis = whitening_basis(rows, whitening)
         arrays["basis"], vectors = np.ascontiguousarray(basis), unit(rows @ basis)
         if words:
-            arrays["guess"] = _regression(np.split(rows, arrays["cuts"], axis=1)[0], vectors)
+            arrays["text_projection"] = _regression(
+                np.split(rows, arrays["cuts"], axis=1)[0], vectors
+            )
         if parts is not None and len(parts):
             arrays["parts"] = vectors[parts[:: -(-len(parts) // _MOST_PARTS)]]
         return cls(arrays)
@@ -75,9 +77,10 @@ class Projection:
     def direction(self, leading: Floats, width: int) -> Floats:
         """The vector to expect of a view whose first block of features has this direction."""
         if not self.arrays:
-            return np.pad(unit(leading), ((0, 0), (0, width - leading.shape[1])))
-        guess = self.arrays.get("guess", self.arrays["basis"][: leading.shape[1]])
-        return unit(leading @ guess)
+            return np.pad(unit(leading), ((0, 0), (0, max(0, width - leading.shape[1]))))
+        # The earliest projections have no regression.
+        matrix = self.arrays.get("text_projection", self.arrays["basis"][: leading.shape[1]])
+        return unit(leading @ matrix)
 
     def sharers(self, parts: Floats) -> Floats:
         """For each unit vector of a part, how many marks of the fit have that part too."""

@@ -1,30 +1,39 @@
 """What an evaluation ranks: a collection's version, or vectors held in memory."""
 
 import functools
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from lookalike.arrays import Integers
-from lookalike.collections.version import Version
 from lookalike.encoders.record import Scoring
+from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.index.gallery import Gallery
-from lookalike.ingest.sources.files import spellings
+from lookalike.storage.snapshot import Snapshot
+from lookalike.text.ids import spellings
+
+type Bundle = tuple[int, ...]
 
 
 class Names(Protocol):
     def find(self, id: str) -> tuple[str, int] | None:
-        """The stored spelling of an id, and its image."""
+        """The stored spelling of an id, and its column."""
 
-    def ids(self, image: int) -> list[str]: ...
+    def ids(self, column: int) -> list[str]: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """`fitted_on` tells whether a projection may have learned from an item."""
+    """A ranking has a column for each image, and then one for each of `bundles`.
+
+    Attributes:
+        copies: how many items each column stands for.
+        fitted_on: whether a projection may have learned from an item.
+        bundles: the images of the marks that have several. Such a mark scores as its best one.
+    """
 
     version: str
     gallery: Gallery
@@ -32,17 +41,29 @@ class Corpus:
     scoring: Scoring
     names: Names
     fitted_on: Callable[[str], bool]
+    bundles: Sequence[Bundle] = ()
 
     @classmethod
-    def of_version(cls, version: Version) -> Corpus:
-        record = version.encoder.record
+    def of(cls, snapshot: Snapshot) -> Corpus:
+        record, revisions = snapshot.encoder.record, snapshot.links.revisions
+        shared = np.bincount(revisions)[revisions] > 1
+        starts = np.flatnonzero(np.diff(revisions[shared], prepend=-1))
+        runs = np.split(snapshot.positions[shared], starts)[1:]
+        bundles = Counter(tuple(sorted(run.tolist())) for run in runs)
+        alone = np.bincount(snapshot.positions[~shared], minlength=len(snapshot.gallery))
+
+        def fitted_on(id: str) -> bool:
+            held_out = all(file.held_out for file in snapshot.mark(id).images)
+            return record.whitening is not None and not held_out
+
         return cls(
-            version.manifest.version,
-            version.gallery,
-            version.copies,
+            snapshot.version.name,
+            snapshot.gallery,
+            np.concatenate([alone, np.array(list(bundles.values()), alone.dtype)]),
             record.scoring,
-            version.items,
-            lambda id: record.whitening is not None and not version.items.is_held_out(id),
+            _StoredNames(snapshot, list(bundles)),
+            fitted_on,
+            list(bundles),
         )
 
     @classmethod
@@ -53,6 +74,27 @@ class Corpus:
         copies = np.bincount(list(images.values()), minlength=len(gallery))
         return cls(name, gallery, copies, scoring, _NamesInMemory(images), lambda _: False)
 
+    def images(self, column: int) -> Bundle:
+        return (column,) if column < len(self.gallery) else self.bundles[column - len(self.gallery)]
+
+
+class _StoredNames:
+    def __init__(self, snapshot: Snapshot, bundles: Sequence[Bundle]) -> None:
+        self._snapshot, self._bundles = snapshot, dict(enumerate(bundles, len(snapshot.gallery)))
+        self._columns = {bundle: column for column, bundle in self._bundles.items()}
+
+    def find(self, id: str) -> tuple[str, int] | None:
+        try:
+            stored, images = self._snapshot.locate(id)
+        except NotFoundError, InvalidInputError:
+            return None
+        return stored, self._columns.get(tuple(images), images[0])
+
+    def ids(self, column: int) -> list[str]:
+        image = self._bundles.get(column, (column,))[0]
+        marks = self._snapshot.marks_with(image, self._snapshot.select())
+        return [mark.id for mark, _ in marks if self.find(mark.id) == (mark.id, column)]
+
 
 class _NamesInMemory:
     def __init__(self, images: Mapping[str, int]) -> None:
@@ -61,8 +103,8 @@ class _NamesInMemory:
     def find(self, id: str) -> tuple[str, int] | None:
         return next(((s, self._images[s]) for s in spellings(id) if s in self._images), None)
 
-    def ids(self, image: int) -> list[str]:
-        return self._by_image[image]
+    def ids(self, column: int) -> list[str]:
+        return self._by_image[column]
 
     @functools.cached_property
     def _by_image(self) -> dict[int, list[str]]:

@@ -21,7 +21,7 @@ def evaluate(
     cutoff = 99 if protocol is Protocol.METU else 100  # The METU script tests rank < k.
     results = []
     for query, relevant, scores, copies in run.rankings():
-        ranks = worst_ranks(scores, copies, np.array([member.image for member in relevant]))
+        ranks = worst_ranks(scores, copies, np.array([member.column for member in relevant]))
         results.append(
             QueryResult(
                 id=query.id,

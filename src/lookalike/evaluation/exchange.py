@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lookalike.arrays import Floats, unit
-from lookalike.collections.version import Version
 from lookalike.encoders.record import Scoring
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.corpus import Corpus
@@ -19,7 +18,8 @@ from lookalike.evaluation.run import EvaluationRun
 from lookalike.files import replacing
 from lookalike.index.gallery import Gallery, gather_runs, to_offsets
 from lookalike.index.view_table import KINDS
-from lookalike.ingest.sources.files import to_id
+from lookalike.storage.snapshot import Snapshot
+from lookalike.text.ids import to_id
 
 _ITEMS_PER_GROUP = 16_384
 
@@ -66,19 +66,22 @@ def _parquet(path: Path) -> tuple[list[str], Floats]:
     return table["id"].cast(pa.string()).to_pylist(), vectors
 
 
-def write_vectors(version: Version, path: Path) -> None:
+def write_vectors(snapshot: Snapshot, path: Path) -> None:
     """One row for each view of each item: `id`, `view` and a unit `vector`."""
+    revisions, gallery = snapshot.links.revisions, snapshot.gallery
+    if not len(revisions):
+        raise InvalidInputError(f"{snapshot.folder.name!r} has no images, and so no vectors.")
 
     def tables() -> Iterator[pa.Table]:
-        items = version.items.images()
-        for start in range(0, len(items), _ITEMS_PER_GROUP):
-            ids, images = zip(*items[start : start + _ITEMS_PER_GROUP], strict=True)
-            rows, offsets = gather_runs(version.gallery.offsets, np.array(images))
-            vectors = unit(version.gallery.vectors[rows].astype(np.float32))
+        for start in range(0, len(revisions), _ITEMS_PER_GROUP):
+            group = slice(start, start + _ITEMS_PER_GROUP)
+            ids = snapshot.catalog.ids(revisions[group])
+            rows, offsets = gather_runs(gallery.offsets, snapshot.positions[group])
+            vectors = unit(gallery.single(rows))
             yield pa.table(
                 {
                     "id": pa.array(ids).take(np.repeat(np.arange(len(ids)), np.diff(offsets))),
-                    "view": pa.array(KINDS).take(version.views["kind"][rows]),
+                    "view": pa.array(KINDS).take(snapshot.views["kind"][rows]),
                     "vector": pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1]),
                 }
             )

@@ -1,5 +1,6 @@
 """A query set under a protocol: who asks, what is ranked, and what is relevant."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from lookalike.arrays import Floats, Integers
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.results import Protocol, QuerySet, Split
+from lookalike.index.gallery import Gallery, to_offsets
 from lookalike.search.scoring import score
 
 # Scores held at a time: 400 MB.
@@ -23,11 +25,11 @@ class Member(NamedTuple):
     id: str
     group: str
     split: Split | None
-    image: int
+    column: int
 
 
 class Ranking(NamedTuple):
-    """One query's score for every image, and how many ranked items each image stands for."""
+    """One query's score for every column, and how many ranked items each stands for."""
 
     query: Member
     relevant: list[Member]
@@ -43,9 +45,9 @@ class EvaluationRun:
         self._only: set[str] | None = None
         if protocol is Protocol.SPLIT:
             asking, ranked = _split(corpus, query_set.name, asking)
-            images = {member.id: member.image for member in ranked}
-            self._copies = np.bincount(list(images.values()), minlength=len(corpus.gallery))
-            self._only = set(images)
+            columns = {member.id: member.column for member in ranked}
+            self._copies = np.bincount(list(columns.values()), minlength=len(corpus.copies))
+            self._only = set(columns)
         self._groups: dict[str, list[Member]] = defaultdict(list)
         for member in ranked:
             self._groups[member.group].append(member)
@@ -59,27 +61,35 @@ class EvaluationRun:
 
     def rankings(self) -> Iterator[Ranking]:
         """Score a block of queries at a time. A ranking is valid until the next is asked for."""
-        gallery, absent = self._corpus.gallery, np.flatnonzero(self._copies == 0)
+        corpus, gallery = self._corpus, self._corpus.gallery
+        bundled = np.fromiter(itertools.chain(*corpus.bundles), np.int64)
+        offsets = to_offsets(list(map(len, corpus.bundles)))
+        ranked = self._copies[: len(gallery)] > 0
+        ranked[bundled[np.repeat(self._copies[len(gallery) :] > 0, np.diff(offsets))]] = True
         size = max(1, min(_BLOCK_QUERIES, _BLOCK_SCORES // len(gallery)))
         for start in range(0, len(self._queries), size):
             block = self._queries[start : start + size]
-            own = [query.image for query in block]
-            lists = score(gallery.take(np.array(own)), own, gallery, self._corpus.scoring, absent)
+            images = [corpus.images(query.column) for query in block]
+            queries = Gallery.of([gallery.take(np.array(each)).vectors for each in images])
+            own = [each[0] for each in images]
+            lists = score(queries, own, gallery, corpus.scoring, np.flatnonzero(~ranked))
             for query, scores in zip(block, lists, strict=True):
+                if len(bundled):
+                    scores = np.append(scores, np.maximum.reduceat(scores[bundled], offsets[:-1]))
                 group = self._groups[query.group]
                 relevant = [each for each in group if each is not query or not self._left_out]
-                self._copies[query.image] -= self._left_out
+                self._copies[query.column] -= self._left_out
                 yield Ranking(query, relevant, scores, self._copies)
-                self._copies[query.image] += self._left_out
+                self._copies[query.column] += self._left_out
 
     def best(self, ranking: Ranking, k: int) -> list[tuple[str, float]]:
         """The ids and scores of a ranking's first `k` items."""
         count = min(k + 1, len(ranking.scores))
-        images = np.argpartition(ranking.scores, -count)[-count:]
+        columns = np.argpartition(ranking.scores, -count)[-count:]
         items = [
-            (id, float(ranking.scores[image]))
-            for image in images.tolist()
-            for id in self._corpus.names.ids(image)
+            (id, float(ranking.scores[column]))
+            for column in columns.tolist()
+            for id in self._corpus.names.ids(column)
             if (self._only is None or id in self._only)
             and not (self._left_out and id == ranking.query.id)
         ]

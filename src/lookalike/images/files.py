@@ -1,5 +1,6 @@
 """Reading an image file within the limits."""
 
+import io
 import os
 from pathlib import Path
 
@@ -10,15 +11,36 @@ from lookalike.records import ImageFile
 
 def read_image(image: ImageFile) -> bytes:
     """Return the bytes of an image. An oversized file is refused unread."""
-    if isinstance(image, bytes):
-        check_size(len(image))
-        return image
     try:
-        with Path(image).open("rb") as file:
-            check_size(os.fstat(file.fileno()).st_size)
-            return file.read()
-    except OSError as error:
-        raise UnreadableImageError(f"the file cannot be read: {error.strerror}") from error
+        if isinstance(image, str | os.PathLike):
+            with Path(image).open("rb") as file:
+                check_size(os.fstat(file.fileno()).st_size)
+                return file.read()
+        data = _in_memory(image)
+    except (OSError, ValueError) as error:
+        if isinstance(error, UnreadableImageError):
+            raise
+        cause = getattr(error, "strerror", None) or error
+        raise UnreadableImageError(f"the file cannot be read: {cause}") from error
+    check_size(len(data))
+    return data
+
+
+def _in_memory(image: object) -> bytes:
+    data = image.read(MAX_IMAGE_BYTES + 1) if hasattr(image, "read") else image
+    if isinstance(data, bytes | bytearray):
+        return bytes(data)
+    from PIL import Image  # A client that sends files should not wait for it.
+
+    if not isinstance(image, Image.Image):
+        raise UnreadableImageError(
+            f"a {type(image).__name__} is no image. Give a path, bytes, a file that is open in "
+            "binary mode, or a PIL image"
+        )
+    check_pixels(image.width * image.height)
+    saved, lossless = io.BytesIO(), "TIFF" if image.mode in ("CMYK", "F", "LAB") else "PNG"
+    image.save(saved, lossless, exif=image.getexif())
+    return saved.getvalue()
 
 
 def check_size(size: int) -> None:

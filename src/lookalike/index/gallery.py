@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
@@ -34,7 +35,11 @@ class Gallery:
     def take(self, images: Integers) -> Gallery:
         """Copy some images out, in single precision."""
         rows, offsets = gather_runs(self.offsets, images)
-        return Gallery(self.vectors[rows].astype(np.float32, copy=False), offsets)
+        return Gallery(self.single(rows), offsets)
+
+    def single(self, rows: Integers) -> Floats:
+        """Copy some rows out, in single precision."""
+        return _single(self.vectors.take(rows, axis=0))
 
     def best_pairs(self, other: Gallery) -> Floats:
         """Score every pair of images by their most alike views. One row for each image here."""
@@ -47,7 +52,7 @@ class Gallery:
         """`best_pairs`, a run of columns at a time."""
         for start in range(0, len(other), _CHUNK):
             offsets = other.offsets[start : start + _CHUNK + 1]
-            chunk = other.vectors[offsets[0] : offsets[-1]].astype(np.float32, copy=False)
+            chunk = _single(other.vectors[offsets[0] : offsets[-1]])
             by_image = _row_maxima(chunk @ self.vectors.T, offsets - offsets[0])
             yield slice(start, start + _CHUNK), _row_maxima(by_image.T, self.offsets)
 
@@ -62,6 +67,13 @@ def gather_runs(offsets: Integers, images: Integers) -> tuple[Integers, Integers
     counts = offsets[images + 1] - starts
     gathered = to_offsets(counts)
     return np.repeat(starts - gathered[:-1], counts) + np.arange(gathered[-1]), gathered
+
+
+def _single(vectors: Floats) -> Floats:
+    """OpenCV widens with the processor's own instruction, several times as fast as NumPy."""
+    if vectors.dtype != np.float16 or not vectors.size:
+        return vectors.astype(np.float32, copy=False)
+    return np.asarray(cv2.multiply(vectors, (1,), dtype=cv2.CV_32F), np.float32)
 
 
 def _row_maxima(rows: Floats, offsets: Integers) -> Floats:

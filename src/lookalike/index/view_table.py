@@ -1,12 +1,16 @@
 """Views as rows of a NumPy record array, the form in which they are stored."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Integers
 from lookalike.records import Box, View, ViewKind
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 type ViewTable = NDArray[np.void]
 
@@ -26,3 +30,16 @@ def to_views(table: ViewTable) -> tuple[View, ...]:
 def of_kinds(table: ViewTable, *kinds: ViewKind) -> Integers:
     """The rows that have one of these kinds."""
     return np.flatnonzero(np.isin(table["kind"], [KINDS.index(kind) for kind in kinds]))
+
+
+def view_table_of(table: pa.Table) -> tuple[ViewTable, Integers]:
+    """The views in the columns `kinds` and `boxes`, and how many each image has."""
+    kinds = flat(table["kinds"])
+    views = np.empty(len(kinds), VIEW)
+    views["kind"], views["box"] = kinds, flat(table["boxes"]).reshape(-1, 4)
+    return views, table["kinds"].combine_chunks().value_lengths().to_numpy()
+
+
+def flat(lists: pa.ChunkedArray) -> np.ndarray:
+    """Join a column of lists end to end."""
+    return np.asarray(lists.combine_chunks().flatten())

@@ -2,14 +2,13 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 import jinja2
 
-from lookalike.collections.thumbnails import Thumbnails
-from lookalike.collections.version import Version
-from lookalike.errors import InvalidInputError
+from lookalike.errors import NotFoundError
 from lookalike.images.files import read_image
 from lookalike.images.thumbnail import query_picture
 from lookalike.records import (
@@ -25,6 +24,7 @@ from lookalike.records import (
 )
 from lookalike.reports import wording
 from lookalike.reports.sheets import records_of
+from lookalike.storage.snapshot import Snapshot, read_digest
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("lookalike.reports", "."),
@@ -37,30 +37,29 @@ _TEMPLATES = jinja2.Environment(
 
 @dataclass(frozen=True)
 class Pictures:
-    """Each is a data URL."""
+    """Each is a data URL, or None for a mark that has been removed since."""
 
-    version: Version
-    thumbnails: Thumbnails
+    snapshot: Snapshot
 
-    def of_hit(self, hit: Hit) -> str:
-        try:
-            return _url(self.thumbnails.get(bytes.fromhex(hit.digest)))
-        except ValueError as error:
-            raise InvalidInputError(f"The hit {hit.id!r} has no valid digest.") from error
+    def of_hit(self, hit: Hit) -> str | None:
+        with suppress(NotFoundError):
+            return _url(self.snapshot.thumbnail(read_digest(hit.digest)))
+        return None
 
     def of_query(self, query: Query | None) -> str | None:
         match asked := wording.subject(query):
             case None | Text() | Embedding():
                 return None
             case ItemId(id):
-                return _url(
-                    self.thumbnails.get(self.version.items.digest(self.version.locate(id)[1]))
-                )
+                with suppress(NotFoundError):
+                    for file in self.snapshot.mark(id).images:
+                        return _url(self.snapshot.thumbnail(file.digest))
+                return None
         return _url(query_picture(read_image(asked)))
 
 
 def html_report(findings: Sequence[Finding], now: datetime, pictures: Pictures) -> str:
-    places = {field.name: place for place, field in enumerate(pictures.version.manifest.fields)}
+    places = {field.name: field.number for field in pictures.snapshot.version.fields}
 
     def ordered(metadata: Mapping[str, str]) -> list[tuple[str, str]]:
         """As the table had its columns."""

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from lookalike.collections.contents import now
-from lookalike.collections.thumbnails import Thumbnails
-from lookalike.collections.version import Version
+from lookalike.catalog.version import now
 from lookalike.errors import InvalidInputError
 from lookalike.records import Finding
 from lookalike.reports.page import Pictures, html_report
 from lookalike.reports.sheets import csv_report, labels_file
+from lookalike.storage.snapshot import Snapshot
 
 _SUFFIXES = {".html": "html", ".htm": "html", ".csv": "csv"}
 
@@ -20,14 +19,12 @@ def format_of(path: Path) -> str:
     return _SUFFIXES[path.suffix.lower()]
 
 
-def render(
-    findings: Sequence[Finding], format: str, version: Version, thumbnails: Thumbnails
-) -> bytes:
+def render(findings: Sequence[Finding], format: str, snapshot: Snapshot) -> bytes:
     if not findings:
         raise InvalidInputError("A report needs at least one search.")
     match format:
         case "html":
-            text = html_report(findings, now(), Pictures(version, thumbnails))
+            text = html_report(findings, now(), Pictures(snapshot))
         case "csv":
             text = csv_report(findings, now())
         case "labels":

@@ -46,7 +46,7 @@ def labels_file(findings: Sequence[Finding]) -> str:
 
 
 def records_of(hit: Hit) -> tuple[Copy, ...]:
-    return hit.copies or (Copy(hit.id, hit.metadata),)
+    return hit.copies or (Copy(hit.id, hit.metadata, hit.names),)
 
 
 def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[tuple[list[str], str]]:
@@ -61,7 +61,7 @@ def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[tuple[list[str], 
 def _search(finding: Finding, now: datetime) -> dict[str, object]:
     scope = finding.result.scope
     return {
-        "note": finding.note,
+        "note": " ".join(filter(None, [finding.note, *scope.unmatched])),
         "filters": " and ".join([*scope.where, *restrictions(finding)]),
         "searched": moment(now),
         "collection": scope.collection,

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Floats
+from lookalike.index.gallery import Gallery
+from lookalike.search.scoring import direct_scores
 
-SAMPLE = 4096
 LEAST_SAMPLE = 20
 PER = 10_000
 # The tail starts at the best hundredth of the sample, or after this many possible true matches.
@@ -58,3 +59,7 @@ class Background:
         """The inverse of `false_matches`."""
         within = np.interp(false_matches, self.counts[::-1], self.scores[::-1])
         return float(within + self.decay * max(0, np.log(self.counts[-1] / false_matches)))
+
+
+def backgrounds(queries: Gallery, sample: Gallery) -> list[Background | None]:
+    return [Background.of(scores) for scores in direct_scores(queries, sample)]

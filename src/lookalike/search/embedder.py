@@ -1,18 +1,13 @@
 """Turning queries of every kind into vectors in a version's space."""
 
 import hashlib
-import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.arrays import Floats, unit
-from lookalike.collections.thumbnails import Thumbnails
-from lookalike.collections.version import Version
 from lookalike.encoders.prepare import Prepared, prepare, prepare_query
-from lookalike.encoders.runtimes.choose import Runtime
-from lookalike.encoders.runtimes.shared import shared_runtime
 from lookalike.errors import (
     IncompatibleError,
     InvalidInputError,
@@ -22,7 +17,9 @@ from lookalike.errors import (
 from lookalike.images.crop import WHOLE, in_fractions, uncropped
 from lookalike.images.decode import decoded
 from lookalike.images.files import read_image
+from lookalike.index.encoding import NOT_FINITE
 from lookalike.index.view_table import to_table
+from lookalike.index.weights import weighted
 from lookalike.limits import MAX_QUERY_VIEWS
 from lookalike.records import (
     QUERY_KINDS,
@@ -35,9 +32,8 @@ from lookalike.records import (
     View,
     ViewKind,
 )
-from lookalike.search.scoring import weighted
 from lookalike.search.words import embed_words
-from lookalike.settings import Settings
+from lookalike.storage.snapshot import Snapshot
 
 
 class Embedded(NamedTuple):
@@ -55,18 +51,9 @@ class _Pending(NamedTuple):
 
 
 class Embedder:
-    def __init__(self, version: Version, thumbnails: Thumbnails, settings: Settings) -> None:
-        self._version, self._thumbnails, self._settings = version, thumbnails, settings
-        self._runtime: Runtime | None = None
-        self._loading = threading.Lock()
-
-    @property
-    def runtime(self) -> Runtime:
-        """Loaded on first use: a search by id needs no network."""
-        with self._loading:
-            if self._runtime is None:
-                self._runtime = shared_runtime(self._version.encoder, self._settings)
-            return self._runtime
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._space = snapshot, snapshot.space
+        self._record = snapshot.encoder.record
 
     def __call__(self, queries: Sequence[Query]) -> list[Embedded | LookalikeError]:
         """Embed the queries, with one call of the network for all that need it."""
@@ -94,9 +81,9 @@ class Embedder:
                 case Embedding():
                     return Embedded(self._weighted(query.views, self._checked(query)))
                 case ItemId(id):
-                    return self._stored(self._version.locate(id)[1])
+                    return self._stored(*self._snapshot.locate(id)[1])
                 case Text(words):
-                    vector = embed_words(words, self._version, self._settings)
+                    vector = embed_words(words, self._snapshot)
                     return Embedded(self._weighted((View(ViewKind.WHOLE, WHOLE),), vector))
                 case Crop():
                     return _Pending(self._prepared(self._source(query), query.box, widen))
@@ -104,14 +91,15 @@ class Embedder:
         except LookalikeError as error:
             return error
 
-    def _stored(self, image: int) -> Embedded:
-        return Embedded(self._version.embedding(image), image)
+    def _stored(self, *images: int) -> Embedded:
+        """A mark with several images asks with the views of them all."""
+        return Embedded(self._snapshot.embedding(*images), images[0])
 
     def _file(self, data: bytes, widen: bool) -> Embedded | _Pending:
-        own = self._version.items.image_with(hashlib.sha256(data).digest())
+        own = self._snapshot.image_with(hashlib.sha256(data).digest())
         if own is None:
             return _Pending(self._prepared(data, WHOLE, widen))
-        scoring = self._version.encoder.record.scoring
+        scoring = self._record.scoring
         if widen and (scoring.regions or scoring.turned_weight):
             views, canvases = self._prepared(data, WHOLE, widen)
             if rows := [row for row, view in enumerate(views) if view.kind in QUERY_KINDS]:
@@ -123,11 +111,11 @@ class Embedder:
             return read_image(crop.image)
         if not in_fractions(crop.box):
             raise InvalidInputError("Crop a stored item in fractions of its size, from 0 to 1.")
-        image = self._version.locate(crop.image.id)[1]
-        return self._thumbnails.get(self._version.items.digest(image))
+        id, _ = self._snapshot.locate(crop.image.id)
+        return self._snapshot.thumbnail(self._snapshot.mark(id).images[0].digest)
 
     def _prepared(self, data: bytes, crop: Sequence[float], widen: bool) -> Prepared:
-        record = self._version.encoder.record
+        record = self._record
         with decoded(data, crop) as (pixels, box):
             views, canvases = (
                 prepare_query(pixels, record) if widen else prepare(pixels, record.preparation)
@@ -135,42 +123,40 @@ class Embedder:
         return Prepared(tuple(uncropped(view, box) for view in views), canvases)
 
     def _encode(self, canvases: Sequence[np.ndarray]) -> list[Floats]:
-        vectors = self._version.projection(self.runtime(np.concatenate(canvases)))
+        vectors = self._space.projection(self._space.runtime()(np.concatenate(canvases)))
         return np.split(vectors, np.cumsum([len(each) for each in canvases[:-1]]))
 
     def _finish(self, pending: _Pending, vectors: Floats) -> Embedded | LookalikeError:
         if not np.isfinite(vectors).all():
-            return UnreadableImageError("the encoder gave values that are not finite")
+            return UnreadableImageError(NOT_FINITE)
         new = self._weighted(pending.prepared.views, vectors)
         if pending.own is None:
             return Embedded(new)
-        stored = self._version.embedding(pending.own)
+        stored = self._snapshot.embedding(pending.own)
         both = stored.views + new.views, np.concatenate([stored.vectors, new.vectors])
         return Embedded(Embedding(new.space, *both), pending.own)
 
     def _weighted(self, views: tuple[View, ...], vectors: Floats) -> Embedding:
-        version = self._version
-        rows = weighted(
-            vectors, to_table(views), version.encoder.record.scoring, version.projection
-        )
-        return Embedding(version.manifest.space, views, rows)
+        rows = weighted(vectors, to_table(views), self._record.scoring, self._space.projection)
+        return Embedding(self._space.fit.fingerprint, views, rows)
 
     def _require_parts(self) -> None:
-        record = self._version.encoder.record
+        record = self._record
         if not record.preparation.views:
             raise InvalidInputError(f"The encoder {record.name} cuts no parts. Use a crop.")
 
     def _checked(self, embedding: Embedding) -> Floats:
-        manifest, count = self._version.manifest, len(embedding.views)
-        if embedding.space != manifest.space:
+        index, count = self._snapshot.version.index, len(embedding.views)
+        if embedding.space != index.fingerprint:
             raise IncompatibleError(
                 f"The embedding is from the space {embedding.space!r}, and the collection now uses "
-                f"{manifest.space!r}: another encoder or projection. Embed the image again."
+                f"{index.fingerprint!r}: another encoder or projection. Embed the image again."
             )
         vectors = np.asarray(embedding.vectors, np.float64)
-        if not 1 <= count <= MAX_QUERY_VIEWS or vectors.shape != (count, manifest.dimension):
+        shape = count, index.dimension or vectors.shape[-1]  # An empty space has no dimension yet.
+        if not 1 <= count <= MAX_QUERY_VIEWS or vectors.shape != shape:
             raise InvalidInputError(
-                f"An embedding needs 1 to {MAX_QUERY_VIEWS} views, each with {manifest.dimension} "
+                f"An embedding needs 1 to {MAX_QUERY_VIEWS} views, each with {index.dimension} "
                 f"values. This one has {count} views, and vectors of shape {vectors.shape}."
             )
         if not (np.isfinite(vectors).all() and vectors.any(axis=1).all()):

@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.encoders.projection import Projection
 from lookalike.encoders.record import Scoring
 from lookalike.index.gallery import Gallery
-from lookalike.index.view_table import ViewTable, of_kinds
-from lookalike.records import Embedding, View, ViewKind
+from lookalike.records import Embedding, View
 
 # Only an identical file scores 1. The rest are scaled to stay below it, for all their rounding.
 _SCALE = 0.999
@@ -24,21 +22,6 @@ class Neighbours(NamedTuple):
 
     images: Integers
     weights: Floats
-
-
-def shareable(views: ViewTable, scoring: Scoring) -> Integers:
-    """The rows of the parts that count for less if many marks have them."""
-    return of_kinds(views, ViewKind.FIGURE, ViewKind.WORD)[: None if scoring.rarity else 0]
-
-
-def weighted(vectors: Floats, views: ViewTable, scoring: Scoring, projection: Projection) -> Floats:
-    """Shorten unit vectors, so that a plain dot product discounts parts and turned views."""
-    weights = np.ones(len(views), np.float32)
-    weights[of_kinds(views, ViewKind.FIGURE, ViewKind.WORD, ViewKind.INSIDE)] = scoring.part_weight
-    weights[of_kinds(views, ViewKind.MIRRORED, ViewKind.TURNED)] = scoring.turned_weight
-    parts = shareable(views, scoring)
-    weights[parts] *= np.maximum(projection.sharers(vectors[parts]), 1) ** -scoring.rarity
-    return vectors * weights[:, None]
 
 
 def direct_scores(queries: Gallery, gallery: Gallery) -> Floats:

@@ -9,6 +9,8 @@ from lookalike.errors import InvalidInputError
 
 type DateOrder = Literal["dmy", "mdy"]
 
+ISO_DATE = re.compile(r"(?!0000)\d{4}-\d\d-\d\d(?= |$)", re.ASCII)
+
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
@@ -56,7 +58,9 @@ def iso_dates(
 
 
 def _order(found: dict[str, dict[str, str]], given: DateOrder | None) -> DateOrder:
-    """One day past the 12th settles it for the whole column."""
+    """Unless it is given, one day past the 12th settles it for the whole column."""
+    if given:
+        return given
     pairs = {c: (int(p["first"]), int(p["second"])) for c, p in found.items() if "first" in p}
     day_first = next((cell for cell, (a, b) in pairs.items() if a > 12 >= b), None)
     month_first = next((cell for cell, (a, b) in pairs.items() if b > 12 >= a), None)
@@ -64,12 +68,12 @@ def _order(found: dict[str, dict[str, str]], given: DateOrder | None) -> DateOrd
         raise InvalidInputError(f"{day_first!r} has the day first, and {month_first!r} the month")
     if day_first or month_first:
         return "dmy" if day_first else "mdy"
-    if not given and (doubtful := [cell for cell, (a, b) in pairs.items() if a != b]):
+    if doubtful := [cell for cell, (a, b) in pairs.items() if a != b]:
         raise InvalidInputError(
             f"{doubtful[0]!r} may have the day or the month first. Write YYYY-MM-DD, or index "
             "with --dates dmy or --dates mdy"
         )
-    return given or "dmy"
+    return "dmy"
 
 
 def _iso(cell: str, parts: dict[str, str], order: DateOrder) -> str:

@@ -7,14 +7,19 @@ from decimal import Decimal
 from typing import Literal
 
 from lookalike.errors import InvalidInputError
+from lookalike.text.folding import split
 
 type DecimalMark = Literal["point", "comma"]
 
 # A, in front of a Vienna code, marks an auxiliary section.
 CODE = r"(?:A ?)?\d+(?:\.\d+)*"
-LIST_NAME = re.compile(r"[ck]lass|clase|nice|vienna|code", re.IGNORECASE)
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 
-_NICE_NAME = re.compile(r"nice|nizza|^(class|klasse|clase)(e?s|n)?$", re.IGNORECASE)
+_NICE = r"nice|nizza|^(ncl|ic|cl)\b|^(int\w*\W*)?(class|klasse|clase)(e?s|n)?(\W+no\.?)?$"
+_NICE_NAME = re.compile(_NICE, re.IGNORECASE)
+LIST_NAME = re.compile(rf"{_NICE}|[ck]lass|clase|vienna|code", re.IGNORECASE)
+_TWO_CLASSES = re.compile(r"([1-9]|[1-3]\d|4[0-5])(,([1-3]\d|4[0-5]))?", re.ASCII)
+_ROUNDED = re.compile(r"\d(?:[.,](\d+))?E\+(1[1-9]|[2-9]\d)", re.ASCII)
 _CLASS_WORD = re.compile(r"\b(class(es)?|klassen?|clases?|cl\.|ic) ?(?=\d)", re.IGNORECASE)
 _DIGITS = re.compile(r"[-+−\[]?[\s'\"]*(?:A ?)?\d[\d\s.,;|/&'’\"A\]]*")  # noqa: RUF001
 _LIST = re.compile(rf"[\[\s'\"]*{CODE}(?:[\s,;|/&'\"]+{CODE})*[\s,;|'\"\]]*")
@@ -29,15 +34,24 @@ _NUMBERS = {
 }
 
 
-def split(cell: str) -> list[str]:
-    """The values of a cell that may be a list."""
-    return [value for part in re.split("[;|\n]", cell) if (value := part.strip())]
+def is_class_name(name: str) -> bool:
+    """Whether a column's name says that it holds Nice classes."""
+    return bool(_NICE_NAME.search(name))
 
 
-def bare_classes(cell: str, name: str) -> str:
-    """In a column of classes, `Class 9` is 9."""
-    bare = _CLASS_WORD.sub("", cell) if _NICE_NAME.search(name) else cell
+def bare_classes(cell: str) -> str:
+    """`Class 9` and `IC 009` without their word."""
+    bare = _CLASS_WORD.sub("", cell)
     return bare if bare != cell and _LIST.fullmatch(bare) else cell
+
+
+def refuse_rounded(cell: str) -> None:
+    """A spreadsheet shows a long number in a few digits, and saves it so in a CSV file."""
+    if (match := _ROUNDED.fullmatch(cell)) and len(match[1] or "") < int(match[2]):
+        raise InvalidInputError(
+            f"{cell!r} is a number that a spreadsheet has rounded, so its last digits are lost. "
+            "Format the column as text and save the table again, or save it as xlsx"
+        )
 
 
 def plain_digits(cell: str) -> str:
@@ -53,17 +67,23 @@ def plain_digits(cell: str) -> str:
 def plain_numbers(cells: Mapping[str, int], name: str, mark: DecimalMark | None) -> dict[str, str]:
     """Respell a column's cells, given with their counts, by the one reading that fits them all.
 
-    `9,35` is a list in a column whose name says so, and elsewhere a number.
+    `9,35` is a list in a column whose name says so, and `9,75` elsewhere a number.
     """
     digits = [cell for cell in cells if _DIGITS.fullmatch(cell)]
     if sum(cells[cell] for cell in digits) < sum(cells.values()) / 2:
         return {}
+    like_classes = all(map(_TWO_CLASSES.fullmatch, digits))
     digits = [cell for cell in digits if not cell.isdigit()]
     lists = {cell: "; ".join(re.findall(CODE, cell)) for cell in digits if _LIST.fullmatch(cell)}
-    if _NICE_NAME.search(name):
+    if is_class_name(name):
         return {cell: _classes(listed) for cell, listed in lists.items()}
-    if LIST_NAME.search(name):
+    if LIST_NAME.search(name) or (like_classes and mark == "point"):
         return lists
+    if like_classes and digits and mark is None:
+        raise InvalidInputError(
+            f"{digits[0]!r} may be a number or two classes. Index with --decimal comma for a "
+            "number, or --decimal point for a list"
+        )
     point, comma = (_read(digits, _NUMBERS[each]) for each in ("point", "comma"))
     if point is None and comma is None:
         _refuse_mixed_marks(digits)

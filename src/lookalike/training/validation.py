@@ -9,7 +9,7 @@ from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Protocol, QuerySet, Split
 from lookalike.index.gallery import Gallery
 from lookalike.index.view_table import ViewTable
-from lookalike.search.scoring import shareable, weighted
+from lookalike.index.weights import shareable, weighted
 from lookalike.training.recipe import Recipe
 
 

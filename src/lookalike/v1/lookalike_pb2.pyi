@@ -213,6 +213,8 @@ Global___Embedding: _TypeAlias = Embedding  # noqa: Y015
 
 @_typing.final
 class Hit(_message.Message):
+    """A mark, once, with its best image."""
+
     DESCRIPTOR: _descriptor.Descriptor
 
     @_typing.final
@@ -244,6 +246,7 @@ class Hit(_message.Message):
     DIGEST_FIELD_NUMBER: _builtins.int
     COPIES_FIELD_NUMBER: _builtins.int
     FALSE_MATCHES_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     score: _builtins.float
     """What it is ranked by. At most 1, which only an identical file gets."""
@@ -267,6 +270,8 @@ class Hit(_message.Message):
     def copies(self) -> _containers.RepeatedCompositeFieldContainer[Global___Copy]:
         """If copies are folded: every item that this hit stands for, itself first."""
 
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -279,10 +284,11 @@ class Hit(_message.Message):
         digest: _builtins.str = ...,
         copies: _abc.Iterable[Global___Copy] | None = ...,
         false_matches: _builtins.float | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "false_matches", b"false_matches", "item_view", b"item_view", "query_view", b"query_view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "copies", b"copies", "digest", b"digest", "direct_score", b"direct_score", "false_matches", b"false_matches", "id", b"id", "item_view", b"item_view", "metadata", b"metadata", "query_view", b"query_view", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "copies", b"copies", "digest", b"digest", "direct_score", b"direct_score", "false_matches", b"false_matches", "id", b"id", "item_view", b"item_view", "metadata", b"metadata", "names", b"names", "query_view", b"query_view", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__false_matches: _TypeAlias = _typing.Literal["false_matches"]  # noqa: Y015
     _WhichOneofArgType__false_matches: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches"]  # noqa: Y015
@@ -318,18 +324,22 @@ class Copy(_message.Message):
 
     ID_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     @_builtins.property
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
         id: _builtins.str = ...,
         metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "metadata", b"metadata"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "metadata", b"metadata", "names", b"names"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -350,12 +360,13 @@ class Scope(_message.Message):
     WHERE_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     MAX_FALSE_MATCHES_FIELD_NUMBER: _builtins.int
+    UNMATCHED_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     updated: _builtins.str
     """When an image or a record last arrived, in RFC 3339."""
     items: _builtins.int
     without_image: _builtins.int
-    """Records whose image was never found."""
+    """Word marks, and records whose image was never found."""
     unreadable: _builtins.int
     """Files that could not be read."""
     lacking_field: _builtins.int
@@ -365,6 +376,10 @@ class Scope(_message.Message):
     """Of a watch without a minimum score."""
     @_builtins.property
     def where(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def unmatched(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A sentence for each value of a filter that no record has, with the nearest one. Show them."""
+
     def __init__(
         self,
         *,
@@ -377,10 +392,11 @@ class Scope(_message.Message):
         where: _abc.Iterable[_builtins.str] | None = ...,
         min_score: _builtins.float | None = ...,
         max_false_matches: _builtins.float | None = ...,
+        unmatched: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "max_false_matches", b"max_false_matches", "min_score", b"min_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "items", b"items", "lacking_field", b"lacking_field", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "unreadable", b"unreadable", "updated", b"updated", "where", b"where", "without_image", b"without_image"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "items", b"items", "lacking_field", b"lacking_field", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "unmatched", b"unmatched", "unreadable", b"unreadable", "updated", b"updated", "where", b"where", "without_image", b"without_image"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_false_matches: _TypeAlias = _typing.Literal["max_false_matches"]  # noqa: Y015
     _WhichOneofArgType__max_false_matches: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches"]  # noqa: Y015
@@ -675,6 +691,8 @@ class GetItemResponse(_message.Message):
     THUMBNAIL_FIELD_NUMBER: _builtins.int
     EMBEDDING_FIELD_NUMBER: _builtins.int
     METADATA_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    IMAGES_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     id: _builtins.str
     digest: _builtins.str
@@ -685,6 +703,14 @@ class GetItemResponse(_message.Message):
     def embedding(self) -> Global___Embedding: ...
     @_builtins.property
     def metadata(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def images(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The digests of all its images. The digest, thumbnail and embedding above are of the first, and
+        are empty for a word mark.
+        """
+
     def __init__(
         self,
         *,
@@ -694,10 +720,12 @@ class GetItemResponse(_message.Message):
         thumbnail: _builtins.bytes = ...,
         embedding: Global___Embedding | None = ...,
         metadata: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        images: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["embedding", b"embedding"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "embedding", b"embedding", "id", b"id", "metadata", b"metadata", "thumbnail", b"thumbnail", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "embedding", b"embedding", "id", b"id", "images", b"images", "metadata", b"metadata", "names", b"names", "thumbnail", b"thumbnail", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

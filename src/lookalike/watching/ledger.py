@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.arrays import Integers
-from lookalike.collections.collection import Collection, check_name
 from lookalike.errors import NotFoundError
 from lookalike.files import exists, storing
 from lookalike.index.view_table import VIEW, to_table, to_views
 from lookalike.limits import FALLBACK_WATCH_SCORE
 from lookalike.records import Embedding, View
+from lookalike.storage.folder import CollectionFolder, check_name
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS marks (
@@ -87,10 +87,10 @@ class Ledger:
 
     @classmethod
     @contextmanager
-    def of(cls, collection: Collection, name: str, create: bool) -> Iterator[Ledger]:
-        path = collection.folder / "watches" / f"{check_name(name, 'watch')}.sqlite"
+    def of(cls, folder: CollectionFolder, name: str, create: bool) -> Iterator[Ledger]:
+        path = folder.path / "watches" / f"{check_name(name, 'watch')}.sqlite"
         if not create and not exists(path):
-            raise NotFoundError(f"No watch named {name!r} has run on {collection.name!r}.")
+            raise NotFoundError(f"No watch named {name!r} has run on {folder.name!r}.")
         with storing(path):
             path.parent.mkdir(exist_ok=True)
         with (

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.arrays import Integers
-from lookalike.collections.version import Version
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.images.files import read_image
 from lookalike.index.gallery import Gallery
 from lookalike.limits import ALERTS_PER_RUN, MAX_WATCH_MATCHES
 from lookalike.records import Alert, Embedding, Hit, ImageFile, Screening
+from lookalike.search.calibration import backgrounds
 from lookalike.search.criteria import Criteria
 from lookalike.search.embedder import Embedder
 from lookalike.search.scoring import COPY, best_pair, direct_scores
+from lookalike.storage.snapshot import Snapshot
 from lookalike.watching.ledger import HASH, Ledger, Match, Reach, Seen
 
 _MARKS_PER_BATCH = 16
@@ -29,24 +30,26 @@ _SLACK = 0.002
 @dataclass(frozen=True)
 class Watch:
     ledger: Ledger
-    version: Version
-    embed: Embedder
     criteria: Criteria
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.criteria.snapshot
 
     @property
     def reach(self) -> Reach:
         """A copy is reported even if the collection is full of them."""
         scope = self.criteria.scope
         # Without whitening, unrelated images may score as high as a copy does with it.
-        copy = COPY if self.version.encoder.record.whitening else 1
+        copy = COPY if self.snapshot.encoder.record.whitening else 1
         return Reach(
             copy if scope.min_score is None else scope.min_score, scope.max_false_matches or -1
         )
 
     def run(self, files: Iterable[tuple[str, ImageFile]], from_now: bool) -> Screening:
         names, marks, failed = self._embedded(files)
-        ledger, digests = self.ledger, self.version.items.digests()
-        live = np.flatnonzero(self.version.copies)
+        ledger, digests = self.ledger, self.snapshot.catalog.digests(self.snapshot.numbers)
+        live = np.flatnonzero(self.snapshot.copies)
         now = self._seen(digests, live)
         with ledger.transaction():
             known, before = ledger.marks(), ledger.seen()
@@ -65,22 +68,22 @@ class Watch:
             for digest in marks.keys() - known if from_now else ():
                 ledger.acknowledge([alert.key for alert in self._alerts(digest, "")])
             alerts, unfinished = _instalment([self._alerts(d, names[d]) for d in marks])
-        version, scope = self.version.manifest.version, self.criteria.scope
+        version, scope = self.snapshot.version.name, self.criteria.scope
         return Screening(version, scope, alerts, failed, unfinished)
 
     def _seen(self, digests: list[bytes], live: Integers) -> Seen:
-        images = np.frombuffer(b"".join(digest[: HASH.itemsize] for digest in digests), HASH)
+        images = np.array([digest[: HASH.itemsize] for digest in digests], "S8").view(HASH)
         states = images.copy()
-        np.add.at(states, *self.version.items.checksums())
-        # The keys change with a field's kind, and so with what a filter means.
-        filters = repr((self.criteria.scope.where, sorted(self.criteria.filter.keys)))
+        # Any change to a mark gives it a new revision.
+        np.add.at(states, self.snapshot.positions, self.snapshot.links.revisions.astype(HASH))
+        filters = repr(self.criteria.scope.where)
         return Seen(filters, images[live], states[live])
 
     def _embedded(
         self, files: Iterable[tuple[str, ImageFile]]
     ) -> tuple[dict[bytes, str], dict[bytes, Embedding], dict[str, str]]:
         """The marks' names and vectors by their hashes, and why others have none."""
-        space = self.version.manifest.space
+        space = self.snapshot.space.fit.fingerprint
         cached = {
             d: m.embedding for d, m in self.ledger.marks().items() if m.embedding.space == space
         }
@@ -97,7 +100,9 @@ class Watch:
                 names.setdefault(digest := hashlib.sha256(data).digest(), name)
                 if digest not in cached:
                     new[digest] = data
-            for digest, outcome in zip(new, self.embed(list(new.values())), strict=True):
+            for digest, outcome in zip(
+                new, Embedder(self.snapshot)(list(new.values())), strict=True
+            ):
                 if isinstance(outcome, LookalikeError):
                     failed[names.pop(digest)] = str(outcome)
                 else:
@@ -115,13 +120,13 @@ class Watch:
         for first in range(0, len(pairs) if len(images) else 0, _MARKS_AT_A_TIME):
             some = pairs[first : first + _MARKS_AT_A_TIME]
             queries = Gallery.of([embedding.vectors for _, embedding in some])
-            backgrounds = self.version.backgrounds(queries)
+            against = backgrounds(queries, self.snapshot.sample)
             floors = np.array(
-                [min(floor, b.least_score(most)) if b and most > 0 else floor for b in backgrounds]
+                [min(floor, b.least_score(most)) if b and most > 0 else floor for b in against]
             )
             for start in range(0, len(images), _IMAGES_AT_A_TIME):
                 chunk = images[start : start + _IMAGES_AT_A_TIME]
-                scores = direct_scores(queries, self.version.gallery.take(chunk))
+                scores = direct_scores(queries, self.snapshot.gallery.take(chunk))
                 near = np.argwhere(scores >= floors[:, None] - _SLACK)
                 if (found := found + len(near)) > MAX_WATCH_MATCHES:
                     raise InvalidInputError(
@@ -130,23 +135,26 @@ class Watch:
                     )
                 for row, column in near:
                     (mark, mine), image = some[row], int(chunk[column])
-                    theirs, same = self.version.embedding(image), mark == digests[image]
+                    theirs, same = self.snapshot.embedding(image), mark == digests[image]
                     score, ours, its = best_pair(mine, theirs, same)
                     if score >= floors[row]:
-                        chance = b.false_matches(score) if (b := backgrounds[row]) else None
+                        chance = b.false_matches(score) if (b := against[row]) else None
                         yield Match(digests[image], mark, score, chance, (ours, its))
 
     def _alerts(self, mark: bytes, name: str) -> Iterator[Alert]:
+        """An item with several images is reported by the best of them."""
+        met: set[str] = set()
         for match in self.ledger.open_matches(mark, self.reach):
-            image, due = self.version.items.image_with(match.image), False
+            image, due = self.snapshot.image_with(match.image), False
             mine, theirs = match.views
             evidence = match.score, match.score, match.image.hex(), mine, theirs
-            for item in [] if image is None else self.criteria.passing(image):
+            for item, _ in () if image is None else self.criteria.passing(image):
                 key = hashlib.sha256(mark + match.image + item.id.encode()).hexdigest()[:32]
-                if not self.ledger.is_reported(key):
+                if item.id not in met and not self.ledger.is_reported(key):
                     due = True
-                    hit = Hit(item.id, *evidence, item.metadata, (), match.false_matches)
+                    hit = Hit(item.id, *evidence, item.record, (), match.false_matches, item.names)
                     yield Alert(key, name, hit)
+                met.add(item.id)
             if not due:
                 self.ledger.close(match)
 

@@ -1,6 +1,7 @@
 """What all the conversions share."""
 
 import dataclasses
+from collections.abc import MutableSequence
 from typing import Any
 
 from google.protobuf.message import Message
@@ -19,7 +20,9 @@ def copy[T](source: Any, target: type[T], **converted: object) -> T:
     """Make a message from a record or a record from a message, where their fields match by name."""
     record = source if dataclasses.is_dataclass(source) else target
     names = (field.name for field in dataclasses.fields(record))  # type: ignore[arg-type]
-    return target(**{name: getattr(source, name) for name in names} | converted)
+    values = {name: getattr(source, name) for name in names}
+    lists = {k: tuple(v) for k, v in values.items() if isinstance(v, MutableSequence)}
+    return target(**values | lists | converted)
 
 
 def optional(message: Message, *names: str) -> dict[str, Any]:

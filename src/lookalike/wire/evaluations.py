@@ -33,5 +33,5 @@ def write_evaluation(evaluation: Evaluation) -> pb.Evaluation:
 
 
 def read_evaluation(message: pb.Evaluation) -> Evaluation:
-    per_query = tuple(copy(q, QueryResult, ranks=tuple(q.ranks)) for q in message.per_query)
+    per_query = tuple(copy(q, QueryResult) for q in message.per_query)
     return copy(message, Evaluation, protocol=read_protocol(message.protocol), per_query=per_query)

@@ -1,13 +1,16 @@
 """Views, embeddings, and the queries that are made of them."""
 
+from typing import Any
+
 import numpy as np
 
 from lookalike.errors import InvalidInputError
 from lookalike.images.crop import checked
 from lookalike.images.files import read_image
+from lookalike.limits import DEFAULT_HITS
 from lookalike.records import Box, Crop, Embedding, ItemId, Part, Query, Text, View, ViewKind
 from lookalike.v1 import lookalike_pb2 as pb
-from lookalike.wire.convert import member
+from lookalike.wire.convert import member, optional
 
 _KINDS = (ViewKind.WHOLE, *ViewKind)
 
@@ -74,6 +77,12 @@ def read_query(message: pb.SearchRequest) -> Query:
         case _:
             raise InvalidInputError("Only an image or an id has a crop, and a text has no part.")
     return Part(mark, member(_KINDS, message.part, "kind of view")) if message.part else mark
+
+
+def read_options(message: pb.SearchRequest) -> dict[str, Any]:
+    """The keywords of `search`, beside its query."""
+    k = message.k if message.HasField("k") else DEFAULT_HITS
+    return {"k": k, "where": message.where, "fold": message.fold} | optional(message, "min_score")
 
 
 def _number(kind: ViewKind) -> pb.ViewKind.ValueType:

@@ -100,7 +100,7 @@ def _read_hit(hit: pb.Hit) -> Hit:
         query_view=read_view(hit.query_view),
         item_view=read_view(hit.item_view),
         metadata=_sorted(hit.metadata),
-        copies=tuple(Copy(each.id, _sorted(each.metadata)) for each in hit.copies),
+        copies=tuple(copy(each, Copy, metadata=_sorted(each.metadata)) for each in hit.copies),
         **optional(hit, "false_matches"),
     )
 
@@ -111,7 +111,7 @@ def _write_scope(scope: Scope) -> pb.Scope:
 
 def _read_scope(scope: pb.Scope) -> Scope:
     bounds = optional(scope, "min_score", "max_false_matches")
-    return copy(scope, Scope, updated=_time(scope.updated), where=tuple(scope.where), **bounds)
+    return copy(scope, Scope, updated=_time(scope.updated), **bounds)
 
 
 def _time(text: str) -> datetime:

@@ -1,4 +1,5 @@
 import json
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
@@ -49,6 +50,41 @@ def test_a_csv_file_as_a_german_spreadsheet_saves_it(tmp_path):
         "b.png;'04567;7;26.04.02 01.01.01;4.3.1999 00:00;80;=1+1\r\n"
     )
     assert read(tmp_path / "m.csv", text) == CLEAN
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be", "utf-8-sig", "utf-8"])
+def test_a_table_in_each_encoding_that_excel_saves(tmp_path, encoding):
+    text = "path\towner\r\na.png\tØrsted € Müller\r\nb.png\t“Cœur”\r\n"
+    (tmp_path / "m.txt").write_bytes(("\ufeff" * (encoding[-2:] == "be") + text).encode(encoding))
+    assert read(tmp_path / "m.txt") == {"owner": ["Ørsted € Müller", "“Cœur”"]}
+
+
+@pytest.mark.parametrize("name", ["NCL", "Intl. class", "Nizza-Klassen", "IC"])
+def test_two_classes_are_no_decimal(tmp_path, name):
+    assert column(tmp_path, name, "9,42", "IC 035") == ["9; 42", "035"]
+
+
+def test_a_mistyped_date_overrides_no_given_order(tmp_path):
+    cells = column(tmp_path, "filed", "01/02/2024", "03/04/2024", "01/31/2024", dates="dmy")
+    assert cells == ["2024-02-01", "2024-04-03", "01/31/2024"]
+
+
+def test_a_declared_type_decides_how_cells_are_read(tmp_path):
+    assert column(tmp_path, "x", "1.234", "31.01.2020", types={"X": "text"})[0] == "1.234"
+    assert column(tmp_path, "x", "20200131", "43861", types={"x": "date"}) == ["2020-01-31"] * 2
+    with pytest.raises(InvalidInputError, match="'day' is no type"):
+        column(tmp_path, "x", "1", "2", types={"x": "day"})
+
+
+def test_merged_cells_count_in_a_large_workbook_too(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["path", "owner"], ["a.png", "Acme"], ["b.png"]):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "m.xlsx")
+    with zipfile.ZipFile(tmp_path / "m.xlsx", "a") as padded:
+        padded.writestr("xl/media/picture.bin", bytes(6 * 2**20))
+    assert read(tmp_path / "m.xlsx")["owner"] == ["Acme", "Acme"]
 
 
 def test_exponents_and_full_width_digits(tmp_path):
@@ -146,6 +182,9 @@ def test_a_date_in_any_spelling(tmp_path_factory, days, spelling):
         ),
         (("1,234", "80"), "1234 or 1.234", {"decimal": "point"}, ["1234", "80"]),
         (("1.234", "80"), "1.234 or 1234", {"decimal": "comma"}, ["1234", "80"]),
+        (("9,42", "35"), "a number or two classes", {"decimal": "point"}, ["9; 42", "35"]),
+        (("3.0202E+11", "302020000123"), "has rounded", None, None),
+        (("3,0202E+11", "1"), "has rounded", None, None),
         (("31/01/2024", "01/31/2024"), "has the day first", None, None),
         (("1,234.5", "250, 300"), "looks like one number", None, None),
         (("80,5", "12.5"), "has a decimal point", None, None),
@@ -178,6 +217,7 @@ def test_what_only_resembles_a_date_or_a_list_is_left_alone(tmp_path, cells):
         ("m.csv", 'path,owner\na.png,"Acme\nb.png,x', "line 2 has a quote"),
         ("m.csv", 'path,owner\na.png,"Acme\nb.png,x\nc.png,"Foo"', "line 2 has a quote"),
         ("m.csv", "path,class\na.png,9.35", "no class"),
+        ("m.csv", "path,owner,status\na.png,Acme,live\nb.png,Ap", "seems cut off.* line 3"),
         ("m.jsonl", '{"path": "a"}\n[1]', "line 2 is not one JSON object"),
         ("m.xlsx", "path,owner", "workbook"),
         ("m.parquet", "path,owner", "Parquet"),

@@ -12,7 +12,6 @@ from qdrant_client import QdrantClient
 from lookalike.arrays import unit
 from lookalike.errors import UnavailableError
 from lookalike.index.stores.edge import EdgeStore
-from lookalike.index.stores.payloads import AnyOf, NoneOf, Within
 from lookalike.index.stores.server import ServerStore, connect
 from lookalike.settings import Settings
 
@@ -62,28 +61,6 @@ def test_a_point_is_replaced_by_its_id_and_a_short_store_gives_all(store):
     store.finish()
     [found] = store.nearest(VECTORS[9:10], 10)
     assert (found[0], sorted(found)) == (1, [0, 1, 2])
-
-
-@pytest.mark.parametrize(
-    "where",
-    [
-        [AnyOf("k", frozenset(["3", "4"]))],
-        [NoneOf("k", frozenset(["3"]))],
-        [Within("n", low=10), Within("n", high=14)],
-    ],
-)
-def test_a_store_filters_by_payload(store, where):
-    payloads = [{"k": [str(row % 50)], "n": [row]} if row % 7 else {} for row in range(1000)]
-    store.index({"k": "keyword", "n": "float"})
-    store.add(0, VECTORS[:1000], payloads)
-    store.finish()
-    payloads[0] = {"k": ["4"], "n": [12]}
-    store.revise({0: payloads[0]})
-    store.finish()
-    order = np.argsort(-VECTORS[:1000].astype(np.float32) @ VECTORS[0])
-    passing = [row for row in order if all(c.holds(payloads[row].get(c.key, [])) for c in where)]
-    [found] = store.nearest(VECTORS[:1], 20, where)
-    assert set(passing[:10]) <= set(found) <= set(passing)
 
 
 def test_an_unreachable_server_is_named():

@@ -2,8 +2,7 @@ import subprocess
 
 import pytest
 
-from lookalike.collections import manage
-from lookalike.collections.collection import Collection
+from lookalike.collection import Collection
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.limits import DEFAULT_FALSE_MATCHES
 from lookalike.search.scoring import COPY
@@ -38,7 +37,7 @@ def test_no_alert_is_lost_or_repeated_across_changes(filled, register, tmp_path)
     assert alerts(filled, from_now=True) == []
     index([put(source, a=logo("github", side=150), copy=logo("github"), b=logo("nike"))], filled)
     assert alerts(filled, acknowledge=False) == ["a.png", "copy.png"]
-    manage.roll_back(collection)
+    collection.rollback()
     assert alerts(filled) == []
     index([source], filled)
     assert alerts(filled) == ["a.png", "copy.png"]
@@ -46,7 +45,7 @@ def test_no_alert_is_lost_or_repeated_across_changes(filled, register, tmp_path)
     assert alerts(filled) == []
     index([put(source, b=logo("github"))], filled)
     assert alerts(filled) == ["b.png"]
-    manage.roll_back(collection)
+    collection.rollback()
     assert alerts(filled) == []
     index([source], filled)
     assert alerts(filled) == []

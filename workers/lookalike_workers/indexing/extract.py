@@ -3,6 +3,7 @@
 import gc
 import logging
 import operator
+import os
 import uuid
 from collections.abc import Generator, Iterable, Mapping
 
@@ -10,7 +11,6 @@ import pyarrow as pa
 import ray
 from ray.exceptions import RayError, WorkerCrashedError
 
-from lookalike.collections.items import pack_path
 from lookalike.encoders.record import Preparation
 from lookalike.errors import UnavailableError
 from lookalike.settings import Settings
@@ -69,7 +69,7 @@ def _attempt(
 
 
 def _table(locations: Mapping[bytes, str]) -> pa.Table:
-    columns = {"digest": list(locations), "location": list(map(pack_path, locations.values()))}
+    columns = {"digest": list(locations), "location": list(map(os.fsencode, locations.values()))}
     return pa.table(columns, metadata={"run": uuid.uuid4().hex})
 
 

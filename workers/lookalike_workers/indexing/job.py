@@ -1,30 +1,42 @@
 """The indexing job."""
 
+import dataclasses
 import logging
 import os
+import sqlite3
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import dataclass
 
-from lookalike.collections.collection import Collection
-from lookalike.collections.contents import Contents
-from lookalike.collections.points import moves_server
-from lookalike.collections.version import Version
+from lookalike.catalog.catalog import Catalog, Marks
+from lookalike.catalog.draft import Draft
+from lookalike.catalog.version import Version
 from lookalike.encoders.catalogue import DEFAULT, adjusted, find_encoder
 from lookalike.encoders.encoder import Encoder
-from lookalike.errors import DamagedError
+from lookalike.errors import DamagedError, InvalidInputError
 from lookalike.evaluation.results import QuerySet
-from lookalike.index.stores.address import open_store
+from lookalike.files import storing
+from lookalike.index.space import ENCODER
 from lookalike.ingest.metadata import Metadata, read_metadata
+from lookalike.ingest.outcome import Outcome
+from lookalike.ingest.records import Join
+from lookalike.ingest.scan import Source
 from lookalike.ingest.sources.files import Failure
+from lookalike.ingest.update import Applied, Options, Update
+from lookalike.progress import Progress, unwatched
 from lookalike.records import several
 from lookalike.settings import Settings
-from lookalike_workers.indexing import plan
-from lookalike_workers.indexing.candidate import candidate
-from lookalike_workers.indexing.encode import encode_missing
-from lookalike_workers.indexing.records import Join
-from lookalike_workers.indexing.update import Update
-from lookalike_workers.progress import Progress, unwatched
+from lookalike.storage.commit import RANKING, commit
+from lookalike.storage.compaction import compact
+from lookalike.storage.folder import CollectionFolder
+from lookalike.storage.reading import open_catalog
+from lookalike.storage.snapshot import Snapshot, ranking_applied
+from lookalike.storage.sweep import sweep
+from lookalike.text.dates import DateOrder
+from lookalike.text.numbers import DecimalMark
+from lookalike_workers.indexing.run import Run
+from lookalike_workers.pool import Pool
 
 _log = logging.getLogger(__name__)
 
@@ -35,7 +47,9 @@ class IndexReport:
 
     Attributes:
         version: the live one after it, or None if there still is none.
-        withheld: files that were passed over because their items had been removed.
+        added: this, `updated` and `unchanged` count marks if the table has keys, and else files.
+        withheld: files and rows that were passed over because their marks had been removed.
+        ambiguous: files that joined no mark, since their names spell two keys.
         metadata: how the run's table met the images, if it had one.
     """
 
@@ -49,6 +63,7 @@ class IndexReport:
     total: int
     failed: tuple[Failure, ...]
     metadata: Join | None
+    ambiguous: tuple[str, ...] = ()
 
     @property
     def read_any(self) -> bool:
@@ -56,12 +71,17 @@ class IndexReport:
 
 
 def index(
-    sources: Sequence[str | os.PathLike[str]],
+    sources: Sequence[Source] = (),
     settings: Settings | None = None,
     *,
     encoder: str | Encoder | None = None,
     changes: Mapping[str, object] | None = None,
     metadata: str | os.PathLike[str] | Metadata | None = None,
+    key: str | None = None,
+    types: Mapping[str, str] | None = None,
+    metadata_column: str | None = None,
+    dates: DateOrder | None = None,
+    decimal: DecimalMark | None = None,
     hold_out: Sequence[QuerySet] = (),
     id_prefix: str = "",
     replace: bool = False,
@@ -71,65 +91,132 @@ def index(
     rebuild: bool = False,
     progress: Progress = unwatched,
 ) -> IndexReport:
-    """Add the new and changed images of some sources, and publish the result.
+    """Add the new and changed marks of some sources and a table, as one version.
 
     Args:
         sources: folders, files, archives, or URLs of object storage. None, to change only the rest.
         encoder: a name or folder. By default the collection's own, or else `marks`.
         changes: settings of that encoder, such as `{"minsupp": 5}`.
         metadata: a table's file, or what `read_metadata` made of it.
+        key: the table's column that gives each mark its id. This and the next four options are
+            those of `read_metadata`.
         hold_out: keep their test split out of the projection's fit. A data set's own always is.
         id_prefix: put before each file's path within its source, to make its id.
         replace: let a file take over an id that names another source's image.
         restore: bring back items that were removed.
         prune: remove the items that have left these sources.
         force: prune even most of a source.
-        rebuild: fit the projection and load the store again, from the feature shards.
+        rebuild: fit the projection and load the store again, from the stored features.
     """
-    collection, sources = Collection(settings or Settings.load()), list(several(sources))
+    folder = CollectionFolder(settings or Settings.load())
     chosen = find_encoder(encoder) if isinstance(encoder, str) else encoder
-    table = read_metadata(metadata) if isinstance(metadata, str | os.PathLike) else metadata
-    with collection.writing(), ExitStack() as stack:
-        live = None
-        if collection.exists() or not sources:
-            live = Version(collection.live_folder(), quick=False, mending=True)
-            stack.callback(live.close)
-            rebuild = rebuild or _needs_mending(live, collection.settings)
-        before = Contents.of(live) if live else Contents(chosen or find_encoder(DEFAULT))
-        chosen = adjusted(chosen or before.encoder, changes or {})
-
-        update = Update(before, sources, id_prefix, progress)
-        update.settle(replace=replace, restore=restore, prune=prune, force=force)
-        tests = plan.test_split(sources, id_prefix, hold_out, update.entries)
-        # Before any encoding, so that a table which fits nothing fails at once.
-        join = update.describe(table, live.manifest.fields if live else ())
-        update.drop(encode_missing(update.wanted, chosen, collection, progress))
-        after = update.contents(chosen, tests)
-
-        moves = live is not None and moves_server(live, collection.settings)
-        if after.entries and (rebuild or moves or plan.differs(before, after)):
-            leaked = any(not before.entries[id].held_out for id in tests & before.entries.keys())
-            base = (live, before) if live else None
-            with candidate(collection, after, base, progress, rebuild or leaked) as folder:
-                collection.publish(folder)
+    listed: list[Source] = list(several(sources))
+    if not isinstance(metadata, str | os.PathLike) and (key or types):
+        raise InvalidInputError("A key or a type needs the file of a table. Add --metadata FILE.")
+    creates = listed or key or (isinstance(metadata, Metadata) and metadata.keys)
+    with (
+        folder.building(),
+        storing(folder.path, (sqlite3.Error,)),
+        folder.new_catalog()
+        if creates and not folder.exists()
+        else open_catalog(folder) as catalog,
+        Pool(folder.settings) as pool,
+    ):
+        version = catalog.live() or Version()
+        if isinstance(metadata, str | os.PathLike):
+            reading = metadata_column, dates, decimal
+            metadata = read_metadata(metadata, *reading, key=key, types=types, known=version.kinds)
+        live = _undamaged(folder, catalog, version, rebuild)
+        chosen = adjusted(chosen or _own_encoder(folder, version), changes or {})
+        marks = Marks(catalog, version.number, version.last_revision)
+        options = Options(id_prefix, replace, restore, prune, force)
+        update = Update.prepare(marks, listed, metadata, options, progress, pool.workers.anywhere)
+        try:
+            run = Run(folder, version, update, chosen, pool, progress)
+            applied, after = carry_out(run, None if rebuild else live, hold_out)
+        finally:
+            sweep(folder)
+        tally, join, counts = applied.tally, applied.join, after.counts
         return IndexReport(
-            collection=collection.name,
-            version=next(iter(collection.state().versions), None),
-            **update.tally()._asdict(),
-            removed=len(before.entries.keys() - after.entries.keys()),
-            withheld=len(update.withheld),
-            total=len(after.entries),
-            failed=tuple(sorted(update.failures)),
-            metadata=join,
+            collection=folder.name,
+            version=after.name if after.number else None,
+            **{outcome.value: tally[outcome] for outcome in Outcome},
+            removed=len(update.pruned) if after is not version else 0,
+            total=counts.items,
+            failed=tuple(update.failures()),
+            metadata=join and dataclasses.replace(join, images_without_row=counts.undescribed),
+            ambiguous=applied.ambiguous,
         )
 
 
-def _needs_mending(live: Version, settings: Settings) -> bool:
+def carry_out(
+    run: Run, live: Snapshot | None, hold_out: Sequence[QuerySet] = ()
+) -> tuple[Applied, Version]:
+    """Without `live`, the projection is fitted anew."""
+    folder, update, tests = run.folder, run.update, run.test_split(hold_out)
+    if live and (run.was_fitted_on(tests) or not _same_vectors(live.encoder, run.encoder)):
+        live = None
+    mending = _thumbnails_left(folder) < run.version.index.images or not live
+    run.encode(everything=not live)
+    keyed = update.table and update.table.keys
+    if len(update.files) and not (any(update.readable()) or update.withheld or keyed):
+        return Applied(Counter()), run.version
+    if mending and run.version.number:
+        run.mend_thumbnails()
+    space = run.new_space(live, [file for files in tests.values() for file in files])
+
+    def edit(draft: Draft) -> Applied:
+        applied = update.apply(draft, list(tests))
+        run.catch_up(draft)
+        return applied
+
+    scoring = run.encoder.record.scoring
+    applied, version, untidy = commit(folder, edit, space=space, scoring=scoring, known=live)
+    return applied, compact(folder, run.pool.workers) if untidy else version
+
+
+def _undamaged(
+    folder: CollectionFolder, catalog: Catalog, version: Version, thoroughly: bool
+) -> Snapshot | None:
+    """The live version, unless it must be built again. Damaged features are dropped for that."""
+    if not version.number:
+        return None
+    if thoroughly:
+        catalog.check()
+    else:
+        try:
+            live = Snapshot(
+                folder, catalog, version, folder.space(version.index.space, quick=False)
+            )
+            live.space.graph()
+            return live
+        except DamagedError:
+            _log.info("%s is damaged. Building it again from the stored features.", folder.spaces)
+    with suppress(DamagedError):  # Then only --encoder can tell what to build.
+        features = folder.features(_own_encoder(folder, version)).blobs
+        features.discard_damaged()
+    _thumbnails_left(folder, checked=True)
+    return None
+
+
+def _own_encoder(folder: CollectionFolder, version: Version) -> Encoder:
+    if not version.number:
+        return find_encoder(DEFAULT)
+    return ranking_applied(Encoder.load(folder.spaces / version.index.space / ENCODER), version)
+
+
+def _thumbnails_left(folder: CollectionFolder, checked: bool = False) -> int:
     try:
-        if not live.damaged:
-            open_store(live.folder, settings).close()
-            return False
+        if checked:
+            folder.thumbnails.discard_damaged()
+        return folder.thumbnails.count()
     except DamagedError:
-        pass
-    _log.info("%s is damaged. Building it again from the stored features.", live.folder)
-    return True
+        folder.thumbnails.delete()
+        return 0
+
+
+def _same_vectors(first: Encoder, second: Encoder) -> bool:
+    mine, theirs = (
+        each.record.model_dump(exclude={"scoring": RANKING}) for each in (first, second)
+    )
+    return mine == theirs

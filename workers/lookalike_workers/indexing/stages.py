@@ -1,7 +1,7 @@
 """What Ray Data's workers do to a batch of files. A file that fails gets a row with its reason."""
 
 import functools
-import hashlib
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,23 +9,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lookalike.collections.items import unpack_path
-from lookalike.collections.shards import SCHEMA, flat
 from lookalike.encoders.encoder import Encoder
-from lookalike.encoders.prepare import prepare
 from lookalike.encoders.record import Preparation
 from lookalike.encoders.runtimes.choose import open_runtime
-from lookalike.errors import UnavailableError, UnreadableImageError
-from lookalike.images.decode import decode
-from lookalike.images.thumbnail import thumbnail
+from lookalike.errors import UnreadableImageError
+from lookalike.index.encoding import NOT_FINITE, decode_for_storing, halved
 from lookalike.index.gallery import to_offsets
-from lookalike.index.view_table import to_table
+from lookalike.index.view_table import flat
 from lookalike.ingest.sources.read import Reader
 from lookalike.settings import Settings
 
+# One row an image. The lists run over its views: 1 kind, 4 box edges and a canvas for each.
 _PREPARED = pa.schema(
     [
-        *(SCHEMA.field(name) for name in ("digest", "kinds", "boxes")),
+        ("digest", pa.binary()),
+        ("kinds", pa.list_(pa.uint8())),
+        ("boxes", pa.list_(pa.float32())),
         ("canvases", pa.large_list(pa.uint8())),
         ("thumbnail", pa.binary()),
         ("error", pa.string()),
@@ -58,18 +57,10 @@ def _prepared(
     preparation: Preparation, reader: Reader, digest: bytes, location: bytes
 ) -> dict[str, Any]:
     try:
-        data = reader.read(unpack_path(location))
-        if hashlib.sha256(data).digest() != digest:
-            raise UnreadableImageError("the file has changed since it was scanned")
-        pixels = decode(data)
-        (views, canvases), small = prepare(pixels, preparation), thumbnail(pixels)
+        data = reader.read_unchanged(os.fsdecode(location), digest)
+        table, canvases, small = decode_for_storing(data, preparation)
     except UnreadableImageError as error:
         return _failed(digest, str(error))
-    except UnavailableError:
-        raise
-    except Exception as error:  # One strange file must not cost a run of a million.
-        return _failed(digest, f"the image cannot be prepared: {error!r}")
-    table = to_table(views)
     return {
         "digest": digest,
         "kinds": table["kind"].tolist(),
@@ -90,13 +81,9 @@ class Encode:
         side = self._preparation.side
         canvases = flat(batch["canvases"]).reshape(-1, side, side, 3)
         features = self._runtime(canvases) if len(canvases) else np.empty((0, 0))
-        with np.errstate(over="ignore"):
-            features = features.astype(np.float16)
-        offsets = to_offsets(pc.list_value_length(batch["kinds"]).to_numpy())
-        # Qdrant would accept such a vector, and then never return it.
-        bad_views = np.flatnonzero(~np.isfinite(features).all(axis=1))
-        spoilt = np.diff(np.searchsorted(bad_views, offsets)) > 0
-        errors = pc.if_else(spoilt, "the encoder gave values that are not finite", batch["error"])
+        counts = pc.list_value_length(batch["kinds"]).to_numpy()
+        (features, spoilt), offsets = halved(features, counts), to_offsets(counts)
+        errors = pc.if_else(spoilt, NOT_FINITE, batch["error"])
         lists = pa.ListArray.from_arrays(offsets * features.shape[1], features.ravel())
         kept = batch.drop_columns(["canvases", "error"])
         return kept.append_column("features", lists).append_column("error", errors)

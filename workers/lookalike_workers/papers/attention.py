@@ -8,12 +8,12 @@ from lookalike.errors import InvalidInputError
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.labels import read_labels
 from lookalike.evaluation.results import Protocol
+from lookalike.ingest.scan import list_files
+from lookalike.progress import Progress
 from lookalike.settings import Settings
 from lookalike.training.recipe import find_recipe
 from lookalike_workers.cluster import ray_instance
-from lookalike_workers.indexing.survey import survey
 from lookalike_workers.papers.common import Table, encode
-from lookalike_workers.progress import Progress
 from lookalike_workers.training.job import train
 
 # Each row's changes to the preset, and the NAR that the paper reports for it on METU.
@@ -49,7 +49,7 @@ def rerun(
     if unknown := set(rows or ()) - ROWS.keys():
         raise InvalidInputError(f"There is no row {min(unknown)!r}. Give {', '.join(ROWS)}.")
     base, labels = find_recipe(preset, changes), read_labels(folder)
-    entries = survey([folder], progress).entries
+    entries = list_files([folder], progress).files
     results = []
     with ray_instance(settings):
         for name in rows or ROWS:

@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.arrays import Floats, unit
-from lookalike.collections.collection import Collection
-from lookalike.collections.items import Entry
+from lookalike.blobs import BlobStore
+from lookalike.catalog.marks import File
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import Scoring
 from lookalike.evaluation.corpus import Corpus
+from lookalike.index.features import FeatureStore
 from lookalike.index.gallery import Gallery
+from lookalike.progress import Progress
 from lookalike.settings import Settings
-from lookalike_workers.indexing.encode import encode_missing
-from lookalike_workers.progress import Progress
+from lookalike_workers.indexing.encode import encode_into
+from lookalike_workers.pool import Pool
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Encoded:
 
 
 def encode(
-    entries: Sequence[Entry],
+    entries: Sequence[File],
     encoder: Encoder,
     out: Path,
     settings: Settings,
@@ -50,13 +52,12 @@ def encode(
     reduce: Callable[[Floats], Floats] = np.asarray,
 ) -> Encoded:
     """Run a one-view encoder once. Its features stay under `out`, for the next time."""
-    store = Collection(settings.model_copy(update={"home": out}), "features")
-    reasons = encode_missing(entries, encoder, store, progress)
+    store = FeatureStore(BlobStore(out / f"features-{encoder.record.features_key}.sqlite"))
+    with Pool(settings) as pool:
+        reasons = encode_into(store, None, entries, encoder, pool, progress)
     progress("Evaluating", 0, None)
-    digests, values = [], []
-    for shard in store.shards(encoder).read({e.digest for e in entries} - reasons.keys()):
-        digests += shard.digests
-        values.append(reduce(shard.values))
+    digests = sorted({entry.digest for entry in entries} - reasons.keys())
+    values = [reduce(batch.values) for batch in store.read(digests)]
     places = {digest: place for place, digest in enumerate(digests)}
     images = {entry.id: places[entry.digest] for entry in entries if entry.digest not in reasons}
     return Encoded(images, np.concatenate(values), len(entries) - len(images))

@@ -16,10 +16,10 @@ from lookalike.encoders.networks.pooling import fuse, pool
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.labels import read_labels
 from lookalike.evaluation.results import Protocol
+from lookalike.ingest.scan import list_files
+from lookalike.progress import Progress
 from lookalike.settings import Settings
-from lookalike_workers.indexing.survey import survey
 from lookalike_workers.papers.common import Table, encode
-from lookalike_workers.progress import Progress
 
 MINSUPPS = range(11)
 ALPHAS = (0, 0.01, 0.1, 1, 10, 100)
@@ -52,7 +52,7 @@ def rerun(
     encoder = adjusted(Encoder(GLOBAL_LOCAL), {**changes, "pooling": "none"})
     network = build_network(encoder)
     assert isinstance(network, PooledFeatures)
-    entries = survey([folder], progress).entries
+    entries = list_files([folder], progress).files
     encoded = encode(
         entries, encoder, out, settings, progress, functools.partial(_pool_all, network)
     )

@@ -10,15 +10,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lookalike.arrays import Integers
-from lookalike.collections.shards import flat, view_table_of
 from lookalike.encoders.record import Preparation
 from lookalike.files import replacing, sync
 from lookalike.index.gallery import gather_runs, to_offsets
-from lookalike.index.view_table import ViewTable
+from lookalike.index.view_table import ViewTable, flat, view_table_of
+from lookalike.progress import Progress
 from lookalike.settings import Settings
 from lookalike_workers.indexing.extract import extract
 from lookalike_workers.indexing.pipeline import preparing
-from lookalike_workers.progress import Progress
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import heapq
 import logging
 import os
 import shutil
@@ -11,22 +12,22 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.collections.items import Entry, fair_sample
-from lookalike.collections.shards import Shards
+from lookalike.catalog.marks import File
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import HubWeights
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.datasets.read import refuse_packed_data_set, reserved_for_testing
 from lookalike.evaluation.results import QuerySet, Split
+from lookalike.index.features import FeatureStore
+from lookalike.ingest.scan import list_files
 from lookalike.ingest.sources.files import Failure
+from lookalike.progress import Progress, unwatched
 from lookalike.records import several
 from lookalike.settings import Settings
 from lookalike.training.recipe import Recipe
 from lookalike.training.validation import Validation
 from lookalike_workers.cluster import ray_instance
-from lookalike_workers.indexing.plan import labelled
-from lookalike_workers.indexing.survey import survey
-from lookalike_workers.progress import Progress, unwatched
+from lookalike_workers.labels import by_id, labelled
 from lookalike_workers.training.config import TrainConfig
 from lookalike_workers.training.dataset import Decoded, decode_all
 from lookalike_workers.training.folder import Epoch, Existing, RunFolder
@@ -70,50 +71,60 @@ def train(
     settings = settings or Settings.load()
     with ray_instance(settings):
         place(workers)
-        entries, failures = [], []
+        files, failures = [], []
         for source in several(sources):
-            found, unreadable, _ = survey([source], progress)
+            found, unreadable = list_files([source], progress)
             if not os.path.isdir(source):
-                refuse_packed_data_set(os.fspath(source), (entry.id for entry in found))
+                refuse_packed_data_set(os.fspath(source), (file.id for file in found))
             reserved = {label.id for label in reserved_for_testing(Path(source))}
-            entries += [entry._replace(held_out=entry.id in reserved) for entry in found]
+            files += [file._replace(held_out=file.id in reserved) for file in found]
             failures += unreadable
         existing: Existing = "restart" if restart else "resume"
         folder = RunFolder(Path(out).absolute())
-        report = train_on(entries, recipe, folder, settings, labels, workers, existing, progress)
+        report = train_on(
+            files,
+            recipe,
+            folder,
+            settings,
+            labels=labels,
+            workers=workers,
+            existing=existing,
+            progress=progress,
+        )
     return dataclasses.replace(report, failed=tuple(sorted([*failures, *report.failed])))
 
 
 def train_on(
-    entries: Sequence[Entry],
+    files: Sequence[File],
     recipe: Recipe,
     folder: RunFolder,
     settings: Settings,
-    labels: Sequence[QuerySet],
+    *,
+    labels: Sequence[QuerySet] = (),
     workers: int | None,
     existing: Existing,
     progress: Progress,
-    on_unreadable: Callable[[list[Entry]], None] = lambda _: None,
-    teachers: Shards | None = None,
+    on_unreadable: Callable[[list[File]], None] = lambda _: None,
+    teachers: FeatureStore | None = None,
 ) -> TrainReport:
-    """Train on the entries that are neither held out nor labelled, nor copies of such.
+    """Train on the files that are neither held out nor labelled, nor copies of such.
 
     `on_unreadable` gets those that cannot be decoded before training starts, and may raise.
-    `teachers` holds the teacher's features of all the entries, if there are such.
+    `teachers` holds the teacher's features of all the files, if there are such.
     """
-    measured = labelled(labels, {entry.id: entry for entry in entries})
-    reserved = {entry.digest for entry in entries if entry.held_out}
-    reserved |= {entry.digest for label, entry in measured if label.split is not Split.TRAIN}
-    training = {entry.digest: entry.location for entry in entries if entry.digest not in reserved}
-    if recipe.most_images:
-        training = {d: training[d] for d in fair_sample(training, recipe.most_images)}
+    measured = labelled(labels, by_id(files))
+    reserved = {file.digest for file in files if file.held_out}
+    reserved |= {file.digest for label, file in measured if label.split is not Split.TRAIN}
+    training = {file.digest: file.location for file in files if file.digest not in reserved}
+    if recipe.most_images:  # The lowest hashes are a fair sample, whatever the order of the files.
+        training = {d: training[d] for d in heapq.nsmallest(recipe.most_images, training)}
     start = _pretrained(recipe.architecture.backbone) if recipe.pretrained else None
 
     with ray_instance(settings), folder.claim(recipe, training, existing):
         placement = place(workers)
-        paths = training | {entry.digest: entry.location for _, entry in measured}
+        paths = training | {file.digest: file.location for _, file in measured}
         decoded = decode_all(paths, recipe.stored, folder.scratch, settings, progress)
-        unreadable = [entry for entry in entries if entry.digest in decoded.reasons]
+        unreadable = [file for file in files if file.digest in decoded.reasons]
         on_unreadable(unreadable)
         images = sorted(training.keys() & decoded.places.keys())
         if len(images) < 2:
@@ -122,13 +133,13 @@ def train_on(
                 "unreadable, the labelled and those of a test split are set aside."
             )
         rows, _ = decoded.rows_of(images)
-        items = {entry.id: entry.digest for _, entry in measured}
+        items = {file.id: file.digest for _, file in measured}
         validation = _validation(labels, items, images, decoded) if labels else None
         teacher_targets = None
         if width := recipe.architecture.distill_dim:
-            taught = {digest: training[digest] for digest in images}
+            distilled = {digest: training[digest] for digest in images}
             teacher_targets = write_teacher_targets(
-                taught, recipe.teacher, width, folder.scratch, settings, progress, teachers
+                distilled, recipe.teacher, width, folder.scratch, settings, progress, teachers
             )
         task = TrainConfig(
             recipe, folder, decoded.file, rows, teacher_targets, start, validation, placement
@@ -156,7 +167,7 @@ def _validation(
         reason = decoded.reasons[items[unreadable[0]]]
         raise InvalidInputError(f"The labelled image {unreadable[0]!r} is unreadable: {reason}.")
     known = set(items.values())
-    others = {d.hex(): d for d in fair_sample(training, _DISTRACTORS) if d not in known}
+    others = {d.hex(): d for d in heapq.nsmallest(_DISTRACTORS, training) if d not in known}
     digests = sorted(known | set(others.values()))
     places = {digest: place for place, digest in enumerate(digests)}
     rows, offsets = decoded.rows_of(digests)

@@ -6,16 +6,19 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.arrays import Floats, unit
-from lookalike.collections.shards import Shards
+from lookalike.blobs import BlobStore
+from lookalike.catalog.marks import File
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.joining import SHARED
 from lookalike.encoders.projection import Projection
 from lookalike.encoders.record import EncoderRecord, Whitening
 from lookalike.errors import UnavailableError
 from lookalike.files import exists, replacing
+from lookalike.index.features import FeatureStore
+from lookalike.progress import Progress
 from lookalike.settings import Settings
 from lookalike_workers.indexing.encode import encode_into
-from lookalike_workers.progress import Progress
+from lookalike_workers.pool import Pool
 
 
 def write_teacher_targets(
@@ -25,20 +28,22 @@ def write_teacher_targets(
     folder: Path,
     settings: Settings,
     progress: Progress,
-    known: Shards | None = None,
+    known: FeatureStore | None = None,
 ) -> Path:
     """Write a unit vector for each view of `images`, in their order.
 
     `known` holds the teacher's features of them all, if it has already seen them.
     """
-    shards, file = known or Shards(folder / "teacher"), folder / "lessons.npy"
-    if exists(file):  # A second fit might give the axes other signs.
+    store = known or FeatureStore(BlobStore(folder / "teacher.sqlite"))
+    if exists(file := folder / "lessons.npy"):  # A second fit might give the axes other signs.
         return file
-    unseen = () if known else images.items()
-    if failed := encode_into(shards, None, unseen, Encoder(teacher), settings, progress):
+    files = (File("", digest, location=location) for digest, location in images.items())
+    with Pool(settings) as pool:
+        failed = encode_into(store, None, files, Encoder(teacher), pool, progress)
+    if failed:
         digest, reason = failed.popitem()
         raise UnavailableError(f"The teacher cannot encode {images[digest]}: {reason}.")
-    teacher_targets = _teacher_targets(shards.gather(list(images)), width)
+    teacher_targets = _teacher_targets(store.gather(images)[1], width)
     with replacing(file) as scratch, scratch.open("wb") as out:
         np.save(out, teacher_targets)
     return file

@@ -17,7 +17,7 @@ export function showFacts({ items, updated }, version) {
   $("facts").textContent = `${count(items, "item")} · data as of ${date} · version ${version}`;
 }
 
-export function showCaveat({ withoutImage, unreadable, lackingField = 0 }, ...more) {
+export function showCaveat({ withoutImage, unreadable, lackingField = 0, unmatched = [] }, ...more) {
   const causes = [
     [withoutImage, "without an image"],
     [unreadable, "unreadable"],
@@ -26,7 +26,7 @@ export function showCaveat({ withoutImage, unreadable, lackingField = 0 }, ...mo
   const total = causes.reduce((sum, [number]) => sum + Number(number), 0);
   const listed = causes.map(([number, cause]) => `${Number(number).toLocaleString("en")} ${cause}`);
   const missed = total ? `${count(total, "record")} could not be searched: ${listed.join(", ")}.` : "";
-  $("caveat").textContent = [missed, ...more].join(" ").trim();
+  $("caveat").textContent = [...unmatched, missed, ...more].join(" ").trim();
   $("caveat").hidden = !$("caveat").textContent;
 }
 

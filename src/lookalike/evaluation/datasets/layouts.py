@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lookalike.evaluation.results import Label, Split
-from lookalike.ingest.sources.files import to_id
+from lookalike.text.ids import to_id
 
 _METU_QUERIES = ("new_queryset_allinone", "queries")
 _METU_POOLS = ("930k_logo_v3", "pool")

@@ -5,7 +5,7 @@ is what would keep a second process out. Opening a finished shard changes none o
 server and any number of commands can search one folder together.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,15 +15,6 @@ import qdrant_edge as qdrant
 from lookalike.arrays import Floats, Integers
 from lookalike.errors import DamagedError
 from lookalike.files import require_room
-from lookalike.index.stores.payloads import (
-    AnyOf,
-    Condition,
-    IndexKind,
-    NoneOf,
-    OtherThan,
-    Payload,
-    Within,
-)
 from lookalike.index.stores.store import (
     GRAPH_FROM_KILOBYTES,
     HNSW_EF_CONSTRUCT,
@@ -76,40 +67,26 @@ class EdgeStore:
                 "Mend it with `lookalike index --rebuild`."
             ) from error
 
-    def index(self, keys: Mapping[str, IndexKind]) -> None:
-        for key in keys.keys() - self._shard.info().payload_schema.keys():
-            kind = qdrant.KeywordIndexParams if keys[key] == "keyword" else qdrant.FloatIndexParams
-            # Mapped, since loading a million records' indexes takes ten seconds and a gigabyte.
-            schema = kind(enable_hnsw=False, memory=qdrant.Memory.Cold)
-            self._update(qdrant.UpdateOperation.create_field_index(key, schema))
-
-    def add(self, first_row: int, vectors: Floats, payloads: Iterable[Payload] = ()) -> None:
-        for first, part, terms in chunks(first_row, vectors, payloads, _POINTS_PER_CALL):
-            pairs = enumerate(zip(part.tolist(), terms, strict=True), first)
-            points = [qdrant.Point(row, vector, each or None) for row, (vector, each) in pairs]
-            self._update(qdrant.UpdateOperation.upsert_points(points))
-
-    def revise(self, payloads: Mapping[int, Payload]) -> None:
-        for row, payload in payloads.items():
-            self._update(qdrant.UpdateOperation.overwrite_payload([row], payload))
+    def add(self, first_row: int, vectors: Floats) -> None:
+        for first, part in chunks(first_row, vectors, _POINTS_PER_CALL):
+            points = [qdrant.Point(row, vector) for row, vector in enumerate(part.tolist(), first)]
+            with _writing():
+                self._shard.update(qdrant.UpdateOperation.upsert_points(points))
 
     def finish(self) -> None:
         with _writing():
             self._shard.optimize()
             self._shard.flush()
 
-    def nearest(
-        self, probes: Floats, limit: int, where: Sequence[Condition] = (), exact: bool = False
-    ) -> list[Integers]:
+    def nearest(self, probes: Floats, limit: int, exact: bool = False) -> list[Integers]:
         # No rescoring here: the caller scores every candidate exactly.
         params = qdrant.SearchParams(
             hnsw_ef=search_breadth(limit),
-            exact=exact or bool(where),
+            exact=exact,
             quantization=qdrant.QuantizationSearchParams(rescore=False),
         )
-        only = qdrant.Filter(must=list(map(_condition, where))) if where else None
         requests = [
-            qdrant.QueryRequest(limit, query=qdrant.Query.Nearest(p), filter=only, params=params)
+            qdrant.QueryRequest(limit, query=qdrant.Query.Nearest(p), params=params)
             for p in probes.tolist()
         ]
         answers = self._shard.query_batch(qdrant.QueryBatchRequest(requests))
@@ -117,20 +94,6 @@ class EdgeStore:
 
     def close(self) -> None:
         self._shard.close()
-
-    def _update(self, operation: qdrant.UpdateOperation) -> None:
-        with _writing():
-            self._shard.update(operation)
-
-
-def _condition(condition: Condition) -> qdrant.FieldCondition:
-    match condition:
-        case AnyOf(key, values):
-            return qdrant.FieldCondition(key, qdrant.MatchAny(list(values)))
-        case OtherThan(key, values) | NoneOf(key, values):
-            return qdrant.FieldCondition(key, qdrant.MatchExcept(list(values)))
-        case Within(key, low, high):
-            return qdrant.FieldCondition(key, range=qdrant.RangeFloat(gte=low, lte=high))
 
 
 @contextmanager

@@ -1,30 +1,15 @@
-"""A Qdrant server, which any number of processes share.
-
-Versions that differ by a small update share one of its collections. Points are only ever appended,
-and each version ignores the rows that it does not know. Payloads only ever grow, and each version
-checks what passes a filter against its own records.
-"""
+"""A Qdrant server, which any number of processes share."""
 
 import ssl
 import time
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable
 
 import numpy as np
 from qdrant_client import QdrantClient, models
 
 from lookalike.arrays import Floats, Integers
 from lookalike.errors import UnavailableError
-from lookalike.index.stores.payloads import (
-    AnyOf,
-    Condition,
-    IndexKind,
-    NoneOf,
-    OtherThan,
-    Payload,
-    Within,
-    merged,
-)
 from lookalike.index.stores.retries import persist
 from lookalike.index.stores.store import (
     GRAPH_FROM_KILOBYTES,
@@ -42,10 +27,6 @@ _TIMEOUT_SECONDS = 60
 # In seconds. A build outlasts a server's restart, and a search soon tells whoever is waiting.
 _WRITE_PATIENCE, _READ_PATIENCE = 120, 3
 _OPTIMISERS = models.OptimizersConfigDiff(indexing_threshold=GRAPH_FROM_KILOBYTES)
-_INDEXES: dict[IndexKind, models.PayloadSchemaParams] = {
-    "keyword": models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, enable_hnsw=False),
-    "float": models.FloatIndexParams(type=models.FloatIndexType.FLOAT, enable_hnsw=False),
-}
 
 
 def connect(url: str, settings: Settings) -> QdrantClient:
@@ -96,25 +77,11 @@ class ServerStore:
 
         self._call(unless_there)
 
-    def index(self, keys: Mapping[str, IndexKind]) -> None:
-        for key in keys.keys() - self._call(self._client.get_collection).payload_schema.keys():
-            self._call(self._client.create_payload_index, key, _INDEXES[keys[key]])
-
-    def add(self, first_row: int, vectors: Floats, payloads: Iterable[Payload] = ()) -> None:
+    def add(self, first_row: int, vectors: Floats) -> None:
         size = max(1, min(_POINTS_PER_CALL, _VALUES_PER_CALL // vectors.shape[1]))
-        for first, part, terms in chunks(first_row, vectors, payloads, size):
-            ids = list(range(first, first + len(part)))
-            points = models.Batch(ids=[*ids], vectors=part.tolist(), payloads=[*terms])
+        for first, part in chunks(first_row, vectors, size):
+            points = models.Batch(ids=[*range(first, first + len(part))], vectors=part.tolist())
             self._call(self._client.upsert, points, wait=True)
-
-    def revise(self, payloads: Mapping[int, Payload]) -> None:
-        rows = list(payloads)
-        for start in range(0, len(rows), _POINTS_PER_CALL):
-            points = self._call(self._client.retrieve, rows[start : start + _POINTS_PER_CALL])
-            widened = ((p.id, merged([p.payload or {}, payloads[int(p.id)]])) for p in points)
-            changes = (models.SetPayload(points=[id], payload=terms) for id, terms in widened)
-            operations = [models.SetPayloadOperation(set_payload=each) for each in changes]
-            self._call(self._client.batch_update_points, operations, wait=True)
 
     def finish(self) -> None:
         while (info := self._call(self._client.get_collection)).status != "green":
@@ -126,18 +93,14 @@ class ServerStore:
                 self._call(self._client.update_collection, optimizers_config=_OPTIMISERS)
             time.sleep(0.5)
 
-    def nearest(
-        self, probes: Floats, limit: int, where: Sequence[Condition] = (), exact: bool = False
-    ) -> list[Integers]:
+    def nearest(self, probes: Floats, limit: int, exact: bool = False) -> list[Integers]:
         params = models.SearchParams(
             hnsw_ef=search_breadth(limit),
-            exact=exact or bool(where),
+            exact=exact,
             quantization=models.QuantizationSearchParams(rescore=False),
         )
-        only = models.Filter(must=list(map(_condition, where))) if where else None
         requests = [
-            models.QueryRequest(query=p, filter=only, limit=limit, params=params)
-            for p in probes.tolist()
+            models.QueryRequest(query=p, limit=limit, params=params) for p in probes.tolist()
         ]
         answers = self._call(self._client.query_batch_points, requests, seconds=_READ_PATIENCE)
         return [np.array([point.id for point in answer.points], np.int64) for answer in answers]
@@ -157,14 +120,3 @@ class ServerStore:
     ) -> T:
         url = self._client.init_options["location"]
         return persist(lambda: method(self._name, *arguments, **options), url, seconds)
-
-
-def _condition(condition: Condition) -> models.Condition:
-    match condition:
-        case AnyOf(key, values):
-            return models.FieldCondition(key=key, match=models.MatchAny(any=list(values)))
-        case OtherThan(key, values) | NoneOf(key, values):
-            others = models.MatchExcept.model_validate({"except": list(values)})
-            return models.FieldCondition(key=key, match=others)
-        case Within(key, low, high):
-            return models.FieldCondition(key=key, range=models.Range(gte=low, lte=high))

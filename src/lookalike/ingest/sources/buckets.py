@@ -9,7 +9,8 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 from pyarrow import ArrowException, fs
 
 from lookalike.errors import NotFoundError, UnavailableError
-from lookalike.ingest.sources.files import SourceFile, is_image_name, stamp, to_id
+from lookalike.ingest.sources.files import SourceFile, is_image_name, stamp
+from lookalike.text.ids import to_id
 
 _BUFFER_BYTES = 2**20
 # pyarrow would keep trying Google Cloud Storage for 15 minutes, without a word.

@@ -1,9 +1,9 @@
-"""What a scan finds, and how a file gets its id."""
+"""What listing a source finds."""
 
-import os
 import time
-import unicodedata
 from typing import NamedTuple
+
+from lookalike.text.ids import is_bare
 
 # Pictures that the decoder refuses are listed too, so that they are reported and not overlooked.
 _SUFFIXES = (
@@ -58,23 +58,6 @@ def is_image_name(relative_path: str) -> bool:
     return not hidden and (relative_path.lower().endswith(_SUFFIXES) or is_bare(relative_path))
 
 
-def is_bare(name: str) -> bool:
-    """A name such as `0012345` or `12.345` does not say what its file is. Only the bytes do."""
-    _, dot, suffix = name.rpartition("/")[2].rpartition(".")
-    return not dot or suffix.isdigit()
-
-
 def stamp(changed_at: float, *facts: object) -> str:
     settled = changed_at < time.time() - _SETTLED_SECONDS
     return ":".join(map(str, (changed_at, *facts))) if settled else ""
-
-
-def to_id(relative_path: str) -> str:
-    """Spell a path the same on every system: in NFC, with bytes that are not UTF-8 escaped."""
-    text = os.fsencode(relative_path).decode("utf-8", "backslashreplace")
-    return unicodedata.normalize("NFC", text)
-
-
-def spellings(typed: str) -> tuple[str, str]:
-    """The ids that a typed path may mean: itself, or itself with slashes for backslashes."""
-    return to_id(typed), to_id(typed).replace("\\", "/").removeprefix("./")

@@ -4,15 +4,8 @@ import os
 import stat
 from collections.abc import Iterator
 
-from lookalike.ingest.sources.files import (
-    Failure,
-    Gap,
-    SourceFile,
-    is_bare,
-    is_image_name,
-    stamp,
-    to_id,
-)
+from lookalike.ingest.sources.files import Failure, Gap, SourceFile, is_image_name, stamp
+from lookalike.text.ids import is_bare, to_id
 
 
 def scan_folder(

@@ -3,18 +3,25 @@
 A location is a path or a URL. For a member of an archive, a NUL and the member's key follow it.
 """
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import IO, Self
 from urllib.parse import urlsplit
 
+from lookalike.blobs import BlobStore
 from lookalike.errors import InvalidInputError, NotFoundError, UnreadableImageError
 from lookalike.images.files import check_size, read_image
 from lookalike.ingest.sources import archives
 from lookalike.ingest.sources.buckets import is_url, open_object, require_reachable, scan_bucket
-from lookalike.ingest.sources.files import Failure, SourceFile, to_id
+from lookalike.ingest.sources.files import Failure, SourceFile
 from lookalike.ingest.sources.folders import local_file, scan_folder
+from lookalike.text.ids import to_id
+
+# The images that were `put` are members of this file, by their hashes.
+ORIGINALS = "originals.sqlite"
 
 
 def canonical(source: str | os.PathLike[str]) -> str:
@@ -76,6 +83,9 @@ class Reader:
     def read(self, location: str) -> bytes:
         container, _, key = location.partition("\0")
         try:
+            if container.endswith(ORIGINALS) and key:
+                digest = bytes.fromhex(key)
+                return BlobStore(Path(container)).get([digest])[digest]
             if key:
                 return self._archive(container).read(key)
             if not is_url(container):
@@ -90,6 +100,12 @@ class Reader:
             if is_url(container) and not isinstance(error, FileNotFoundError):
                 require_reachable(container)
             raise UnreadableImageError(f"the file cannot be read: {error}") from error
+
+    def read_unchanged(self, location: str, digest: bytes) -> bytes:
+        data = self.read(location)
+        if hashlib.sha256(data).digest() != digest:
+            raise UnreadableImageError("the file has changed since it was scanned")
+        return data
 
     def __enter__(self) -> Self:
         return self

@@ -7,7 +7,7 @@ import json
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime, time
 from decimal import Decimal
@@ -16,8 +16,6 @@ from typing import Any, NamedTuple
 
 from lookalike.errors import InvalidInputError
 
-# A larger workbook is a program's export. Streaming it saves gigabytes, but hides merged cells.
-_STREAMED_FROM_BYTES = 5 * 2**20
 _SEPARATORS = ",;\t|"
 # How people keep a spreadsheet from eating leading zeros: ="007" and '007.
 _GUARDED = re.compile(r'="([^"]*)"|\'([\d.]+)')
@@ -40,11 +38,13 @@ class Readings(NamedTuple):
     Attributes:
         typed: the format has numbers of its own, which were written out with a decimal point.
         sheets: the candidates are different data, and not guesses at the same.
+        ends_in_line: the text has no line break at its end, as if it had been cut off.
     """
 
     candidates: Iterator[Iterator[Row]]
     typed: bool = True
     sheets: bool = False
+    ends_in_line: bool = False
 
 
 def readings(path: Path) -> Readings:
@@ -58,21 +58,21 @@ def readings(path: Path) -> Readings:
         case ".xls" | ".ods" | ".numbers" | ".json":
             raise InvalidInputError(f"{path} is not read. Save it as CSV, xlsx, Parquet or .jsonl.")
     text = _read_text(path)
-    return Readings((_csv_rows(path, text, separator) for separator in _SEPARATORS), typed=False)
+    candidates = (_csv_rows(path, text, separator) for separator in _SEPARATORS)
+    return Readings(candidates, typed=False, ends_in_line=not text.endswith(("\n", "\r")))
 
 
 def _read_text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InvalidInputError(
-            f"{path} is not UTF-8 text. Save it in that encoding: in Excel, as CSV UTF-8 or xlsx."
-        ) from error
+    """A byte order mark tells UTF-16. What is not UTF-8 is Windows-1252, as Excel saves it."""
+    from bs4 import UnicodeDammit
+
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return text or ""
 
 
 def _csv_rows(path: Path, text: str, separator: str) -> Iterator[Row]:
     parse = functools.partial(csv.reader, delimiter=separator, skipinitialspace=True)
-    lines = io.StringIO(f"{text}\n\n").readlines()
+    lines = io.StringIO(f"{text}\n\n", newline=None).readlines()
     reader, line = parse(lines), 1
     try:
         for cells in reader:
@@ -93,33 +93,38 @@ def _unguarded(cell: str) -> str:
 
 def _sheets(path: Path) -> Iterator[Iterator[Row]]:
     import openpyxl
+    from python_calamine import CalamineWorkbook
 
-    large = path.stat().st_size > _STREAMED_FROM_BYTES
+    # Only openpyxl knows the formats that keep leading zeros, and its stream hides merged cells.
     try:
         with (
             warnings.catch_warnings(action="ignore"),  # About styles that it does not know.
-            closing(openpyxl.load_workbook(path, read_only=large, data_only=True)) as book,
+            closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book,
+            CalamineWorkbook.from_path(path) as layout,
         ):
-            sheets = [_sheet_rows(s, large) for s in book.worksheets if s.sheet_state == "visible"]
+            sheets = [
+                _sheet_rows(sheet, layout.get_sheet_by_name(sheet.title).merged_cell_ranges or ())
+                for sheet in book.worksheets
+                if sheet.sheet_state == "visible"
+            ]
     except Exception as error:  # openpyxl passes on what its zip and XML parsers raise.
         raise InvalidInputError(f"{path} cannot be read as a workbook: {error}.") from error
     return map(iter, sheets)
 
 
-def _sheet_rows(sheet: Any, streamed: bool) -> list[Row]:
-    if streamed:
-        sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
+def _sheet_rows(sheet: Any, merged: Iterable[Sequence[tuple[int, int]]]) -> list[Row]:
+    sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
     rows = [Row(number, list(map(_shown, row))) for number, row in enumerate(sheet.rows, 1)]
-    for merged in () if streamed else sheet.merged_cells:
-        first, *below = rows[merged.min_row - 1 : merged.max_row]
-        for row in below:
-            row.cells[merged.min_col - 1] = first.cells[merged.min_col - 1]
+    for (top, column), (bottom, _) in merged:
+        for row in rows[top : bottom + 1]:
+            row.cells.extend([""] * (column + 1 - len(row.cells)))
+            row.cells[column] = rows[top].cells[column]
     return rows
 
 
 def _shown(cell: Any) -> str:
     """A format such as 000000 is where a number in a workbook keeps its leading zeros."""
-    text = _text(cell.value)
+    text = as_text(cell.value)
     padded = text.isdigit() and not cell.number_format.strip("0")
     return text.zfill(len(cell.number_format)) if padded else text
 
@@ -130,7 +135,7 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
 
     try:
         table = pq.read_table(path)
-        columns = [map(_text, column.to_pylist()) for column in table.columns]
+        columns = [map(as_text, column.to_pylist()) for column in table.columns]
     except (pa.ArrowException, ValueError) as error:
         raise InvalidInputError(f"{path} cannot be read as Parquet: {error}") from error
     yield Row(0, list(map(str.strip, table.column_names)))
@@ -145,7 +150,7 @@ def _json_rows(path: Path) -> Iterator[Row]:
         try:
             record = json.loads(line) if line.strip() else {}
             cells = {
-                names.setdefault(name.strip().casefold(), name.strip()): _text(value)
+                names.setdefault(name.strip().casefold(), name.strip()): as_text(value)
                 for name, value in record.items()
             }
         except (ValueError, AttributeError, RecursionError) as error:
@@ -156,7 +161,7 @@ def _json_rows(path: Path) -> Iterator[Row]:
         yield Row(number, [cells.get(name, "") for name in names.values()])
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     match value:
         case str():
             return value.strip()
@@ -168,8 +173,8 @@ def _text(value: object) -> str:
             return format(Decimal(repr(value)).normalize(), "f") if math.isfinite(value) else ""
         case datetime() if value.time() == time():
             return str(value.date())
-        case list():
-            return "; ".join(filter(None, map(_text, value)))
+        case list() | tuple() | set():
+            return "; ".join(filter(None, map(as_text, value)))
         case dict():
             return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)

@@ -34,10 +34,12 @@ def read_table(path: Path, *needed: Sequence[str], hint: str = "") -> Table:
         raise NotFoundError(f"There is no file at {path}.")
     wanted = [{name.casefold() for name in names} for names in needed]
     try:
-        candidates, typed, sheets = readings(path)
+        candidates, typed, sheets, ends_in_line = readings(path)
         found = ((_header(rows, wanted), rows) for rows in candidates)
         tables = (
-            Table(header, _below(path, header, rows), typed) for header, rows in found if header
+            Table(header, _below(path, header, rows, ends_in_line), typed)
+            for header, rows in found
+            if header
         )
         table = next(tables, None)
         if sheets and next(tables, None):
@@ -60,12 +62,13 @@ def _header(rows: Iterator[Row], wanted: Sequence[set[str]]) -> list[str] | None
     return None
 
 
-def _below(path: Path, header: list[str], rows: Iterator[Row]) -> list[Row]:
+def _below(path: Path, header: list[str], rows: Iterator[Row], ends_in_line: bool) -> list[Row]:
     for name, count in Counter(name.casefold() for name in header if name).items():
         if count > 1:
             raise InvalidInputError(f"{path} has more than one column named {name!r}.")
-    width, kept = len(header), []
+    width, kept, short = len(header), [], False
     for number, cells in rows:
+        short = len(cells) < width if any(cells) else short
         if any(cells[width:]):
             raise InvalidInputError(
                 f"{path}, line {number} has more cells than the header. "
@@ -74,4 +77,9 @@ def _below(path: Path, header: list[str], rows: Iterator[Row]) -> list[Row]:
         cells = (cells + [""] * width)[:width]
         if any(cells) and cells != header:
             kept.append(Row(number, cells))
+    if short and ends_in_line:
+        raise InvalidInputError(
+            f"{path} seems cut off: its last row, line {kept[-1].number}, ends before the last "
+            "column. Fetch the file again, or end that line if it is whole."
+        )
     return kept

@@ -1,1 +1,0 @@
-"""What is stored: collections, their published versions, and the features behind them."""

@@ -1,0 +1,113 @@
+"""Marks that a program puts or removes, as a change."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from lookalike.catalog.draft import Draft
+from lookalike.catalog.marks import File, State, StoredMark
+from lookalike.errors import InvalidInputError, NotFoundError, UnreadableImageError
+from lookalike.images.files import read_image
+from lookalike.ingest.metadata import respelled
+from lookalike.ingest.outcome import Outcome, outcome_for
+from lookalike.ingest.records import misfits
+from lookalike.ingest.rows import names_in
+from lookalike.ingest.tables.formats import as_text
+from lookalike.limits import MAX_ID_LENGTH, MAX_PUT_BYTES
+from lookalike.records import ImageFile, Mark, Misfit, several
+from lookalike.text.folding import valid_unicode
+
+
+class Put(NamedTuple):
+    """Whole marks by id, with their records as they were given, and their images by digest."""
+
+    marks: dict[str, StoredMark]
+    images: dict[bytes, bytes]
+
+    @classmethod
+    def of(cls, marks: Iterable[Mark]) -> Put:
+        """Of two marks with one id, the later counts."""
+        put, size = cls({}, {}), 0
+        for mark in several(marks):
+            id, files = _checked_id(mark), {}
+            images: Iterable[ImageFile] = several(mark.images)
+            for image in images:
+                try:
+                    data = read_image(image)
+                except UnreadableImageError as error:
+                    raise unreadable(id, str(error)) from error
+                if (size := size + len(data)) > MAX_PUT_BYTES:
+                    raise InvalidInputError(
+                        f"These marks have over {MAX_PUT_BYTES // 2**30} GiB of images, which is "
+                        "the limit. Put fewer at a time, or use `index`."
+                    )
+                put.images[digest := hashlib.sha256(data).digest()] = data
+                files[digest] = File("", digest)
+            record = _record(id, mark.metadata)
+            names = tuple(dict.fromkeys(filter(None, map(_text, several(mark.names)))))
+            stored = StoredMark(id, names or names_in(record), record, tuple(files.values()), True)
+            put.marks[id] = stored
+        return put
+
+    def owner(self, digest: bytes) -> str:
+        owners = (id for id, mark in self.marks.items() if File("", digest) in mark.files)
+        return next(owners, "")
+
+    def apply(self, draft: Draft) -> tuple[Counter[Outcome], tuple[Misfit, ...]]:
+        marks = self.marks.values()
+        given = [{name.casefold(): cell for name, cell in mark.record.items()} for mark in marks]
+        spellings = {name.casefold(): name for mark in reversed(marks) for name in mark.record}
+        fields, columns = [], []
+        for folded, name in spellings.items():
+            cells = [record.get(folded, "") for record in given]
+            try:
+                cells = respelled(cells, name, draft.version.kinds.get(folded), decimal="point")
+            except InvalidInputError as error:
+                raise InvalidInputError(f"The field {name!r}: {error}.") from error
+            fields.append(draft.field(name, cells, None))
+            columns.append(cells)
+        for row, mark in enumerate(marks):
+            cells_of = zip(fields, columns, strict=True)
+            draft.put(mark._replace(record={f.name: c[row] for f, c in cells_of if c[row]}))
+        return Counter(outcome_for(draft, id) for id in self.marks), misfits(fields, columns)
+
+
+def withdraw(draft: Draft, ids: Iterable[str]) -> int:
+    """Returns how many were present. Naming one that is already removed does no harm."""
+    found = {id: draft.find(id) for id in ids}
+    if unknown := [id for id, mark in found.items() if mark is None]:
+        raise NotFoundError(
+            f"{len(unknown)} of these ids name no item, such as {unknown[0]!r}. "
+            "Nothing was removed."
+        )
+    leaving = {mark.id: mark for mark in found.values() if mark and not mark.withdrawn}
+    for mark in leaving.values():
+        draft.put(mark._replace(state=State.WITHDRAWN))
+    return sum(mark.present for mark in leaving.values())
+
+
+def unreadable(id: str, reason: str) -> UnreadableImageError:
+    return UnreadableImageError(f"An image of {id!r} is unreadable: {reason}. Nothing was put.")
+
+
+def _checked_id(mark: Mark) -> str:
+    if not isinstance(mark, Mark):
+        raise InvalidInputError(f"`put` takes `lookalike.Mark`s, and not {type(mark).__name__}.")
+    if not isinstance(mark.id, str) or not 0 < len(mark.id.strip()) <= MAX_ID_LENGTH:
+        raise InvalidInputError(
+            f"{str(mark.id)[:80]!r} is no id. Give a text of 1 to {MAX_ID_LENGTH:,} characters."
+        )
+    return valid_unicode(mark.id)
+
+
+def _record(id: str, metadata: Mapping[str, object]) -> dict[str, str]:
+    if not isinstance(metadata, Mapping) or not all(
+        isinstance(name, str) and name.strip() for name in metadata
+    ):
+        raise InvalidInputError(f"The metadata of {id!r} must map the names of fields to values.")
+    return {" ".join(_text(name).split()): _text(value) for name, value in metadata.items()}
+
+
+def _text(value: object) -> str:
+    return valid_unicode(as_text(value))
