@@ -1,5 +1,6 @@
 """Which marks meet some conditions, and which of the values asked for no record has."""
 
+import heapq
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -96,7 +97,7 @@ class Matcher(NamedTuple):
                         yield value
 
     def _similar_terms(self, field: StoredField, span: Span, operator: str) -> list[str]:
-        from rapidfuzz import fuzz, process  # A filter that matches should not wait for it.
+        from rapidfuzz import fuzz  # A filter that matches should not wait for it.
 
         wanted = span.high if operator == "<=" else span.low
         if field.kind in (FieldKind.DATE, FieldKind.CODE) and wanted[0] == VALUE:
@@ -111,9 +112,11 @@ class Matcher(NamedTuple):
         if wanted[0] == ORDERED:
             pairs = itertools.zip_longest(below[:_TRIED], above[:_TRIED])
             return list(filter(None, itertools.chain(*pairs)))
-        known = {term: term[1:] for term in below + above}
-        ranked = process.extract(wanted[1:], known, scorer=fuzz.ratio, limit=_TRIED)
-        return [term for _, _, term in ranked]
+
+        def likeness(term: str) -> float:
+            return fuzz.ratio(wanted[1:], term[1:]) + fuzz.WRatio(wanted[1:], term[1:])
+
+        return heapq.nlargest(_TRIED, below + above, key=likeness)
 
 
 def _gaps(whole: Span, spans: Sequence[Span]) -> Iterator[Span]:

@@ -153,7 +153,9 @@ def _in_shard(space: Path, record: GraphRecord, vectors: Floats) -> GraphRecord:
     if record.rows:
         Checksums.load(space / record.shard).verify(space / record.shard, quick=False)
         copy_shard(space / record.shard, folder)
-    store = EdgeStore.open(folder) if record.rows else EdgeStore.create(folder, vectors.shape[1])
+        store = EdgeStore.extend(folder, vectors.shape[1], record.rows)
+    else:
+        store = EdgeStore.create(folder, vectors.shape[1])
     with closing(store):
         store.add(record.rows, vectors[record.rows :])
         store.finish()

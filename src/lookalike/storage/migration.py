@@ -156,7 +156,7 @@ def _marks(items: Database) -> Iterator[StoredMark]:
             source, location, stamp, held_out = facts
             source, location, error = map(_path, (source or origin, location, reason))
             file = File(id, digest or b"", source, location, stamp or "", bool(held_out))
-            files = (file._replace(prefix=_prefix(file), error=error),) if source else ()
+            files = (file._replace(prefix=_prefix(file), error=error),) if digest or error else ()
             record, state = (
                 json.loads(cells or "{}"),
                 State.WITHDRAWN if withdrawn else State.PRESENT,

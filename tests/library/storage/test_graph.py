@@ -1,6 +1,5 @@
 """Searching a real HNSW graph, with the rows that have come since, and compacting them into it."""
 
-import functools
 import hashlib
 import threading
 import time
@@ -10,7 +9,7 @@ import pytest
 
 from lookalike import ItemId, Mark, open_collection
 from lookalike.index.features import Features
-from lookalike.index.stores.edge import EdgeStore
+from lookalike.index.stores import edge
 from lookalike.index.view_table import VIEW
 from lookalike.search import candidates
 from lookalike.search.scoring import score
@@ -49,8 +48,7 @@ def recall(collection, where=(), passes=lambda number: True):
 
 @pytest.fixture
 def graphed(settings, tiny_folder, monkeypatch):
-    small = functools.partial(EdgeStore.create, graph_from_kilobytes=10)
-    monkeypatch.setattr(EdgeStore, "create", small)
+    monkeypatch.setattr(edge, "GRAPH_FROM_KILOBYTES", 10)
     options = {"home": settings.home, "cache": settings.cache, "encoder": str(tiny_folder)}
     with open_collection(create=True, **options) as collection:
         invent(collection, range(5000))
@@ -85,6 +83,7 @@ def test_many_recent_rows_are_merged_into_the_graph_in_the_background(graphed, m
     snapshot = graphed.snapshot()
     assert (snapshot.version.name, len(snapshot.recent[0])) == ("v3", 0)
     assert snapshot.graph.store._shard.info().indexed_vectors_count == 5800
+    assert snapshot.graph.store._shard.info().segments_count <= 2  # One of them is empty.
     assert len(list(snapshot.space.folder.glob("qdrant-*"))) == 1
     assert recall(graphed) >= 0.99
     graphed.rollback()

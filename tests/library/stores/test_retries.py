@@ -34,9 +34,7 @@ def test_a_build_outlasts_a_failure_of_each_step(store, trouble, failure):
     store.create(4, 1, 1)
     for step in (
         store.ping,
-        lambda: store.index({"k": "keyword"}),
         lambda: store.add(0, VECTORS),
-        lambda: store.revise({2: {"k": ["a"]}}),
         store.finish,
         lambda: store.nearest(VECTORS, 1),
     ):

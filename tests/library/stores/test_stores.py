@@ -18,8 +18,13 @@ from lookalike.settings import Settings
 VECTORS = unit(np.random.default_rng(0).normal(size=(4000, 32))).astype(np.float16)
 
 
+@pytest.fixture(autouse=True)
+def small_graphs(monkeypatch):
+    monkeypatch.setattr("lookalike.index.stores.edge.GRAPH_FROM_KILOBYTES", 10)
+
+
 def build(folder):
-    with closing(EdgeStore.create(folder, 32, graph_from_kilobytes=10)) as store:
+    with closing(EdgeStore.create(folder, 32)) as store:
         store.add(0, VECTORS)
         store.finish()
 
@@ -28,7 +33,7 @@ def build(folder):
 def store(request, tmp_path):
     """Set TEST_QDRANT_URL, and perhaps TEST_QDRANT_KEY, to include a live server."""
     if request.param == "edge":
-        with closing(EdgeStore.create(tmp_path / "store", 32, graph_from_kilobytes=10)) as edge:
+        with closing(EdgeStore.create(tmp_path / "store", 32)) as edge:
             yield edge
         return
     if request.param == "local mode":

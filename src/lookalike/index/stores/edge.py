@@ -24,6 +24,8 @@ from lookalike.index.stores.store import (
 )
 
 _POINTS_PER_CALL = 2048
+# Each further segment would be another graph to search.
+_ONE_SEGMENT_KILOBYTES = 10**9
 # Even to read a shard, Edge writes its settings again.
 _BYTES_TO_OPEN = 2 * 10**6
 
@@ -33,28 +35,20 @@ class EdgeStore:
         self._shard = shard
 
     @classmethod
-    def create(
-        cls, folder: Path, dimension: int, graph_from_kilobytes: int = GRAPH_FROM_KILOBYTES
-    ) -> EdgeStore:
+    def create(cls, folder: Path, dimension: int) -> EdgeStore:
         folder.mkdir(parents=True)
-        config = qdrant.EdgeConfig(
-            vectors=qdrant.EdgeVectorParams(
-                dimension,
-                qdrant.Distance.Dot,
-                datatype=qdrant.VectorStorageDatatype.Float16,
-                memory=qdrant.Memory.Cold,
-            ),
-            hnsw_config=qdrant.HnswIndexConfig(HNSW_M, HNSW_EF_CONSTRUCT, graph_from_kilobytes),
-            quantization_config=qdrant.ScalarQuantizationConfig(
-                qdrant.ScalarType.Int8, memory=qdrant.Memory.Pinned
-            ),
-            optimizers=qdrant.EdgeOptimizersConfig(
-                default_segment_number=1, indexing_threshold=graph_from_kilobytes
-            ),
-            wal_enabled=False,
-        )
         with _writing():
-            return cls(qdrant.EdgeShard.create(str(folder), config))
+            return cls(qdrant.EdgeShard.create(str(folder), _config(dimension, has_graph=False)))
+
+    @classmethod
+    def extend(cls, folder: Path, dimension: int, rows: int) -> EdgeStore:
+        """Open a copy of a finished shard of `rows`, to add more."""
+        has_graph = 2 * dimension * rows >= 1024 * GRAPH_FROM_KILOBYTES
+        with _writing():
+            shard = qdrant.EdgeShard.load(str(folder), _config(dimension, has_graph))
+            for key in shard.info().payload_schema:  # A shard of format 1 has them.
+                shard.update(qdrant.UpdateOperation.delete_field_index(key))
+        return cls(shard)
 
     @classmethod
     def open(cls, folder: Path) -> EdgeStore:
@@ -94,6 +88,28 @@ class EdgeStore:
 
     def close(self) -> None:
         self._shard.close()
+
+
+def _config(dimension: int, has_graph: bool) -> qdrant.EdgeConfig:
+    """Qdrant links even a few new points into a graph, if they pass its indexing threshold."""
+    return qdrant.EdgeConfig(
+        vectors=qdrant.EdgeVectorParams(
+            dimension,
+            qdrant.Distance.Dot,
+            datatype=qdrant.VectorStorageDatatype.Float16,
+            memory=qdrant.Memory.Cold,
+        ),
+        hnsw_config=qdrant.HnswIndexConfig(HNSW_M, HNSW_EF_CONSTRUCT, GRAPH_FROM_KILOBYTES),
+        quantization_config=qdrant.ScalarQuantizationConfig(
+            qdrant.ScalarType.Int8, memory=qdrant.Memory.Pinned
+        ),
+        optimizers=qdrant.EdgeOptimizersConfig(
+            default_segment_number=1,
+            max_segment_size=_ONE_SEGMENT_KILOBYTES,
+            indexing_threshold=1 if has_graph else GRAPH_FROM_KILOBYTES,
+        ),
+        wal_enabled=False,
+    )
 
 
 @contextmanager
