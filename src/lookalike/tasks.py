@@ -12,10 +12,16 @@ class Map(Protocol):
 
 
 class Workers(NamedTuple):
-    """Both work as `map` does. Only the workers that are `here` can read the home."""
+    """Each works as `map` does, and may do a few tasks in this process.
+
+    Attributes:
+        here: for tasks that use the home, which other machines need not have.
+        aside: as `here`, for a task that takes too much memory to be done in a job's driver.
+    """
 
     anywhere: Map = map
     here: Map = map
+    aside: Map = map
 
 
 IN_PROCESS = Workers()

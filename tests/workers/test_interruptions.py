@@ -17,6 +17,7 @@ from lookalike.collection import Collection
 from lookalike.training.recipe import find_recipe
 from lookalike_workers.indexing.job import index
 from lookalike_workers.retraining import retrain
+from tests.pictures import logo, saved
 from tests.programs import PROGRAM, environment, items, opened, versions
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="It takes POSIX signals.")
@@ -104,9 +105,10 @@ def test_a_put_is_killed_at_each_stage(filled, many):
     for stage in ("appending", "applying", "switching"):
         kill_at(stage, filled, "put", many / "0.png")
         assert (answer(filled), items(filled)) == (before, expected)
-    written = opened(filled).put(Mark("new", images=many / "1.png"))
+    written = opened(filled).put(Mark("new", images=logo("puma", "green")))
     assert (written.version, written.total) == ("v2", 82)
-    assert opened(filled).search(many / "1.png").hits[0].id == "new"
+    hits = opened(filled).search(saved(logo("puma", "green"), "BMP")).hits
+    assert hits[0].id == "new"  # By its own vector, and not one that a killed put has left.
 
 
 def test_retrain_is_killed_at_each_stage(filled, tmp_path):

@@ -56,7 +56,7 @@ def test_a_collection_moves_to_a_server_and_lives_there(
         assert not any(KEY.encode() in path.read_bytes() for path in filled.home.rglob("*.json"))
 
         copy = keyed.model_copy(update={"home": shutil.copytree(filled.home, tmp_path / "copy")})
-        index([put(tmp_path / "other", other=logo("puma", "green"))], copy)
+        index([register], copy)
         assert len(created) == 2
         Collection(copy).delete()
         assert list(created.values()) == [request]

@@ -1,5 +1,6 @@
 """Tables whose rows are the marks, and the images that join them."""
 
+import functools
 import itertools
 import shutil
 
@@ -137,12 +138,14 @@ def test_a_waiting_row_outlasts_next_weeks_table_of_the_same_name(desk, register
     assert [alert.hit.id for alert in alerts] == ["late.png"]
 
 
-@pytest.mark.parametrize("way", ["moved", "renamed", "pruned first", "copied first"])
+@pytest.mark.parametrize(
+    "way", ["moved", "renamed", "pruned first", "copied first", "renamed first"]
+)
 def test_a_record_follows_its_file(desk, way):
     desk.files(named={"a/x.png": "red/nike", "b.png": "red/puma", "c.png": "red/apple"})
     desk.table("path,owner\na/x.png,Acme", None)
-    new = "y.png" if way == "renamed" else "z/x.png"
-    if way == "copied first":
+    new = "y.png" if "renamed" in way else "z/x.png"
+    if way in ("copied first", "renamed first"):
         desk.files(named={new: "red/nike"})
     (desk.folder / "images/a/x.png").unlink()
     if way == "pruned first":
@@ -150,6 +153,50 @@ def test_a_record_follows_its_file(desk, way):
         assert desk.collection.info().fields == ()
     desk.files(named={new: "red/nike"}, prune=True)
     assert desk.found("owner=Acme") == [new]
+
+
+def test_a_keyed_mark_follows_a_file_that_has_left_the_place_that_its_row_names(desk):
+    desk.files(named={"a/x.png": "red/nike", "b.png": "red/puma", "c.png": "red/apple"})
+    desk.table("serial,path\nK,a/x.png")
+    (desk.folder / "images/a").rename(desk.folder / "images/z")
+    desk.files(prune=True)
+    desk.table("serial,path,owner\nK,a/x.png,Acme")
+    assert (desk.found("owner=Acme"), desk.collection.info().items) == (["K"], 81 + 3)
+
+
+@pytest.mark.parametrize("table_first", [True, False])
+def test_each_weeks_row_gets_that_weeks_file_of_one_name(desk, table_first):
+    for key, brand in (("A", "nike"), ("B", "puma")):
+        steps = [
+            functools.partial(desk.table, f"serial,path\n{key},logo.png"),
+            functools.partial(desk.files, named={f"week-{key}/logo.png": f"red/{brand}"}),
+        ]
+        for step in steps if table_first else reversed(steps):
+            step()
+    for key, brand in (("A", "nike"), ("B", "puma")):
+        assert desk.collection.item(key).images == desk.collection.item(f"red/{brand}.png").images
+
+
+def test_rows_that_wait_under_two_spellings_both_count_and_the_later_wins(desk):
+    desk.table("path,class,status\ntwin.png,1,x\nacme.png,9,dead", None)
+    desk.table("path,status\ntwin.png,x\nacme,live", None)
+    desk.files(named={"acme.png": "red/nike"})
+    assert desk.record("acme.png") == {"class": "9", "status": "live"}
+    assert desk.collection.info().without_image == 0
+
+
+def test_a_row_finds_a_file_that_comes_under_the_prefix_in_its_path(desk):
+    desk.table("path,class\ntwin.png,1\nus/1001,9", None)
+    desk.files(named={"images/1001.png": "red/nike"}, id_prefix="us/")
+    assert desk.found("class=9") == ["us/images/1001.png"]
+
+
+def test_the_picture_that_a_row_gives_to_a_removed_mark_is_not_served(desk):
+    desk.table("serial\nK")
+    desk.collection.remove("K")
+    desk.files(named={"seven.png": "red/nike"})
+    desk.table("serial,path\nK,seven.png")
+    assert desk.collection.info().items == 81
 
 
 def test_a_keyed_mark_outlives_its_files_and_a_removed_one_keeps_them_out(desk):

@@ -15,7 +15,7 @@ from lookalike_workers import retraining
 from lookalike_workers.indexing.job import index
 from lookalike_workers.retraining import retrain, verdict
 from tests import miniatures
-from tests.pictures import BRANDS, logo, put
+from tests.pictures import BRANDS, logo, plated, put
 from tests.programs import items, opened
 
 pytestmark = pytest.mark.usefixtures("shared_ray")
@@ -49,19 +49,23 @@ def test_a_better_encoder_is_published_with_what_arrived_meanwhile(
 
 
 def test_on_the_default_the_trained_network_is_joined_to_it(
-    settings, by_default, register, tmp_path, monkeypatch
+    settings, by_default, register, tmp_path
 ):
     shutil.copytree(by_default.home, settings.home)
-    monkeypatch.setattr(retraining, "verdict", lambda *_: (True, "for the test"))
-    pair = QuerySet("pair", (Label("nike.png", "swoosh"), Label("puma.png", "swoosh")))
+    # With two values a vector, the live version is one that joining improves on.
+    source = put(tmp_path / "plated", **{f"plated-{b}": plated(b) for b in BRANDS[:4]})
+    index([source], settings, changes={"whiten": 2})
+    labels = (Label(f"{kind}{b}.png", b) for kind in ("", "plated-") for b in BRANDS[:4])
+    pair = QuerySet("pairs", tuple(labels))
     encoded = []
 
     def note(stage, done, total):
         encoded.extend([total] if (stage, done) == ("Encoding", 0) else [])
 
     report = retrain([pair], find_recipe("distilled", {"epochs": 1}), settings, progress=note)
+    assert report.promoted
     assert report.candidate.encoder.startswith("marks+distilled-")
-    assert encoded == [20]  # By the trained network. The teacher's features were there.
+    assert encoded == [24]  # By the trained network. The teacher's features were there.
 
     index([put(tmp_path / "new", again=logo("nike", side=150))], settings)
     with opened(settings) as searcher:

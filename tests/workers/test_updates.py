@@ -9,7 +9,9 @@ import pytest
 from lookalike import ItemId
 from lookalike.collection import Collection
 from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.index import graph
 from lookalike.storage import spaces
+from lookalike_workers import pool
 from lookalike_workers.indexing.job import index
 from tests.pictures import logo, pack, put, saved
 from tests.programs import items, lines, live_space, opened, run, versions
@@ -187,6 +189,18 @@ def test_a_file_that_crashes_the_decoder_costs_only_itself(filled, register, tmp
     [report] = lines(run(filled, "index", source, "--json", PYTHONPATH=path))
     assert report["added"] == 2
     assert report["failed"] == [{"id": "b.png", "reason": "the file crashes the decoder"}]
+
+
+def test_bulk_work_is_done_by_rays_workers(filled, searcher, register, monkeypatch):
+    """They are other processes, so none of these patches reaches them."""
+    monkeypatch.setattr(pool, "_LEAST_TASKS", 1)
+    monkeypatch.setattr(graph, "_ROWS_FOR_A_WORKER", 1)
+    for work in ("ingest.scan._hashed", "index.space.weighted", "index.graph.EdgeStore.create"):
+        monkeypatch.setattr(f"lookalike.{work}", None)
+    assert index([register], filled, id_prefix="again/", rebuild=True).added == 81
+    query = ItemId("red/nike.png")
+    ours, theirs = opened(filled).search(query, fold=True), searcher.search(query, fold=True)
+    assert [hit.digest for hit in ours.hits] == [hit.digest for hit in theirs.hits]
 
 
 def test_a_lone_text_is_one_source_query_or_id(filled, register):

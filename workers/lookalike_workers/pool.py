@@ -20,7 +20,8 @@ _TASKS_AT_ONCE = 16
 class Pool:
     def __init__(self, settings: Settings) -> None:
         self.settings, self._ray = settings, ExitStack()
-        self.workers = Workers(self._map, functools.partial(self._map, here=True))
+        here = functools.partial(self._map, here=True)
+        self.workers = Workers(self._map, here, functools.partial(here, least=1))
 
     def start(self) -> None:
         from lookalike_workers.cluster import ray_instance  # Ray takes seconds to import.
@@ -34,11 +35,11 @@ class Pool:
         self._ray.close()
 
     def _map[T, R](
-        self, function: Callable[[T], R], tasks: Iterable[T], /, here: bool = False
+        self, function: Callable[[T], R], tasks: Iterable[T], /, here: bool = False, least: int = 0
     ) -> Iterator[R]:
-        rest = iter(tasks)
-        first = list(itertools.islice(rest, _LEAST_TASKS))
-        if len(first) < _LEAST_TASKS:
+        rest, least = iter(tasks), least or _LEAST_TASKS
+        first = list(itertools.islice(rest, least))
+        if len(first) < least:
             return map(function, first)
         self.start()
         return _on_ray(function, itertools.chain(first, rest), here)

@@ -127,6 +127,10 @@ class Marks:
     def find(self, typed: str) -> StoredMark | None:
         return next(filter(None, map(self.get, dict.fromkeys(spellings(typed)))), None)
 
+    def revision_of(self, id: str) -> int | None:
+        """It tells which of two marks was changed last."""
+        return next((row[0] for row in self._rows("marks", "id = ?", id)), None)
+
     def revision(self, revision: int) -> StoredMark:
         return self._marks("marks", "revision = ?", revision)[0]
 

@@ -30,7 +30,7 @@ class Draft(Marks):
     def __init__(self, catalog: Catalog, number: int | None = None) -> None:
         self.base = catalog.live() or Version()
         [(used,)] = catalog.run("SELECT max(seq) FROM sqlite_sequence WHERE name = 'versions'")
-        changes = {"number": number or (used or 0) + 1, "created": now()}
+        changes = {"number": number or (used or 0) + 1, "created": now(), "compaction": False}
         self.version = self.base.model_copy(update=changes, deep=True)
         super().__init__(catalog, self.version.number, _EVERY_REVISION)
         self.before = Marks(catalog, self.base.number, self.base.last_revision)
@@ -100,6 +100,8 @@ class Draft(Marks):
                 self.catalog.run("INSERT INTO terms (rowid, text) VALUES (?, ?)", revision, text)
                 self._wrote()
         self.version.fields = list(self._fields.values())
+        # Vectors are now stored under the images' numbers, which no failure may free for others.
+        self._next_transaction()
         return self.version
 
     def publish(self, history: bool = True) -> None:

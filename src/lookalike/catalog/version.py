@@ -63,10 +63,12 @@ class Version(BaseModel):
     """It holds the revisions up to `last_revision` that had not died by `number`.
 
     `updated` is when an image or a record last arrived. A rebuild makes no data younger.
+    `compaction` is true of a version that nobody asked for, and that changes no mark.
     """
 
     number: int = 0
     last_revision: int = 0
+    compaction: bool = False
     created: datetime = Field(default_factory=now)
     updated: datetime = Field(default_factory=now)
     counts: Counts = Field(default_factory=Counts)

@@ -25,8 +25,9 @@ from lookalike.formats import read_record, write_record
 from lookalike.index.checksums import MEND, Checksums
 from lookalike.index.stores.edge import EdgeStore
 from lookalike.index.stores.store import Store, chunks
+from lookalike.index.vectors import Vectors
 from lookalike.settings import Settings
-from lookalike.tasks import IMAGES_PER_TASK, Map
+from lookalike.tasks import IMAGES_PER_TASK, Map, Workers
 
 if TYPE_CHECKING:
     from lookalike.index.stores.server import ServerStore
@@ -34,6 +35,8 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 # What Edge may take at its peak, while it holds a segment and its indexed successor.
 _BYTES_PER_VECTOR_BYTE, _BYTES_PER_POINT, _SPARE_BYTES = 3.5, 800, 2**25
+# From here on building takes enough memory to be kept out of a job's driver.
+_ROWS_FOR_A_WORKER = 100_000
 
 
 class ServerAddress(BaseModel, frozen=True):
@@ -42,6 +45,9 @@ class ServerAddress(BaseModel, frozen=True):
     url: str
     name: str
     owner: str
+
+    def belongs_to(self, space: Path) -> bool:
+        return self.owner == _owner(space)
 
     def open(self, settings: Settings) -> ServerStore:
         from lookalike.index.stores.server import ServerStore, connect  # It imports slowly.
@@ -91,20 +97,18 @@ class Graph(NamedTuple):
             return cls.open(space, settings, quick, known)  # A longer one has just replaced it.
 
 
-def extend_graph(
-    space: Path, vectors: Floats, settings: Settings, url: str | None, workers: Map = map
-) -> None:
-    """Make it hold all of `vectors`. `url` names a server for one that has no store yet."""
-    record = GraphRecord.load(space)
+def extend_graph(space: Path, settings: Settings, url: str | None, workers: Workers) -> None:
+    """Make it hold all the space's rows. `url` names a server for one that has no store yet."""
+    record, vectors = GraphRecord.load(space), Vectors.load(space).gallery.vectors
     with storing(space):
+        _remove_other_shards(space, record)  # A killed run's.
         if url := record.server.url if record.server else url:
-            record = _on_server(space, record, vectors, settings, url, workers)
+            record = _on_server(space, record, vectors, settings, url, workers.anywhere)
         elif len(vectors):
-            record = _in_shard(space, record, vectors)
+            run = workers.aside if len(vectors) >= _ROWS_FOR_A_WORKER else map
+            [record] = run(functools.partial(_in_shard, space), [record])
         write_record(record, space / GraphRecord.FILE)
-    for shard in set(space.glob("qdrant-*")) - {space / record.shard}:
-        # Windows refuses while a server has the files open. The next extension gets them.
-        shutil.rmtree(shard, ignore_errors=True)
+    _remove_other_shards(space, record)
 
 
 def server_of(space: Path) -> ServerAddress | None:
@@ -114,7 +118,7 @@ def server_of(space: Path) -> ServerAddress | None:
 def drop_from_server(space: Path, in_use: Collection[object], settings: Settings) -> None:
     try:
         server = server_of(space)
-        if server and server not in in_use and server.owner == _owner(space):
+        if server and server not in in_use and server.belongs_to(space):
             with closing(server.open(settings)) as store:
                 store.drop()
     except LookalikeError as error:
@@ -125,6 +129,12 @@ def copy_shard(source: Path, target: Path) -> None:
     # A reader that opens the shard makes such a folder for a moment.
     passing = shutil.ignore_patterns(".atomicwrite*", "checksums.json")
     shutil.copytree(source, target, ignore=passing, copy_function=copy_sparsely)
+
+
+def _remove_other_shards(space: Path, record: GraphRecord) -> None:
+    for shard in set(space.glob("qdrant-*")) - {space / record.shard}:
+        # Windows refuses while a server has the files open. The next extension gets them.
+        shutil.rmtree(shard, ignore_errors=True)
 
 
 def _open_shard(folder: Path, quick: bool) -> EdgeStore:
@@ -146,7 +156,8 @@ def _open_shard(folder: Path, quick: bool) -> EdgeStore:
     return store
 
 
-def _in_shard(space: Path, record: GraphRecord, vectors: Floats) -> GraphRecord:
+def _in_shard(space: Path, record: GraphRecord) -> GraphRecord:
+    vectors = Vectors.load(space).gallery.vectors
     folder = space / f"qdrant-{uuid.uuid4().hex[:12]}"
     room = _BYTES_PER_VECTOR_BYTE * vectors.nbytes + _BYTES_PER_POINT * len(vectors)
     require_room(space, room + _SPARE_BYTES)
@@ -168,7 +179,7 @@ def _on_server(
     space: Path, record: GraphRecord, vectors: Floats, settings: Settings, url: str, workers: Map
 ) -> GraphRecord:
     server, rows = record.server, record.rows
-    if not server or server.owner != _owner(space):
+    if not server or not server.belongs_to(space):
         name = f"lookalike-{space.resolve().parents[1].name}-{uuid.uuid4().hex[:12]}"
         server, rows = ServerAddress(url=url, name=name, owner=_owner(space)), 0
     with closing(server.open(settings)) as store:

@@ -7,10 +7,9 @@ does not contain, so nothing is ever removed from one.
 import functools
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import BaseModel
 
 from lookalike.arrays import Integers
@@ -88,12 +87,8 @@ class Space:
         new = images[self.vectors().positions(images) < 0]
         batches = (new[at : at + IMAGES_PER_TASK] for at in range(0, len(new), IMAGES_PER_TASK))
         work = functools.partial(_project, self.folder, features)
-        self.append(workers(work, ((batch, digests(batch)) for batch in batches)))
-
-    def append(self, batches: Iterable[Vectors]) -> None:
-        for batch in batches:
-            with storing(self.folder), FileLock(self.folder / "append.lock"):
-                batch.append_to(self.folder)
+        for _ in workers(work, ((batch, digests(batch)) for batch in batches)):
+            pass
 
     def graph(self) -> Graph:
         """The newest, opened on first use."""
@@ -108,9 +103,9 @@ class Space:
             return self._runtime
 
 
-def _project(folder: Path, store: FeatureStore, task: tuple[Integers, Sequence[bytes]]) -> Vectors:
+def _project(folder: Path, store: FeatureStore, task: tuple[Integers, Sequence[bytes]]) -> None:
     scoring = Encoder.load(folder / ENCODER).record.scoring
     projection, (images, digests) = Projection.load(folder / _PROJECTION), task
     _, counts, views, values = store.get(digests)
     rows = weighted(projection(values), views, scoring, projection)
-    return Vectors.of(images, counts, views, rows)
+    Vectors.of(images, counts, views, rows).append_to(folder)

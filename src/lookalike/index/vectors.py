@@ -4,9 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import DTypeLike
 
 from lookalike.arrays import Floats, Integers
+from lookalike.files import storing
 from lookalike.index.checksums import Checksums
 from lookalike.index.features import HALF
 from lookalike.index.gallery import Gallery, to_offsets
@@ -49,15 +51,17 @@ class Vectors(NamedTuple):
         return cls(mapped(_IMAGES, _INTEGER), views, Gallery(rows, mapped(_OFFSETS, _INTEGER)))
 
     def append_to(self, folder: Path) -> None:
-        checksums = Checksums.load(folder)
-        first_row = checksums.size(_VIEWS) // VIEW.itemsize
-        arrays = {
-            _IMAGES: self.images.astype(_INTEGER),
-            _OFFSETS: (first_row + self.gallery.offsets[1:]).astype(_INTEGER),
-            _VIEWS: self.views,
-            _VECTORS: self.gallery.vectors,
-        }
-        checksums.append(folder, {name: array.tobytes() for name, array in arrays.items()})
+        """Any number of processes may do so at once."""
+        with storing(folder), FileLock(folder / "append.lock"):
+            checksums = Checksums.load(folder)
+            first_row = checksums.size(_VIEWS) // VIEW.itemsize
+            arrays = {
+                _IMAGES: self.images.astype(_INTEGER),
+                _OFFSETS: (first_row + self.gallery.offsets[1:]).astype(_INTEGER),
+                _VIEWS: self.views,
+                _VECTORS: self.gallery.vectors,
+            }
+            checksums.append(folder, {name: array.tobytes() for name, array in arrays.items()})
 
     def positions(self, images: Integers) -> Integers:
         """Of images by their numbers, with -1 for those that are not here."""

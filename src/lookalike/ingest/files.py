@@ -1,6 +1,6 @@
 """What a file's arrival or departure does to the marks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from lookalike.catalog.draft import Draft
 from lookalike.catalog.marks import DIGEST, KEY, PATH, UNREADABLE, File, State, StoredMark
@@ -18,7 +18,8 @@ class FileChanges:
     """
 
     def __init__(self, draft: Draft, restore: bool) -> None:
-        self.draft, self.finder, self._restore = draft, Finder(draft), restore
+        self._earlier = Finder(draft.before)
+        self.draft, self.finder, self._restore = draft, Finder(draft, self._earlier), restore
         self.ambiguous: set[str] = set()
         self._any_pruned = draft.has_handle_between(*Span.starting(DIGEST))
 
@@ -62,14 +63,16 @@ class FileChanges:
                     self.draft.delete(mark.id)
 
     def follow_moves(self, pruned: Iterable[str]) -> None:
-        """Hand a pruned file's record to the one copy that has its name, or else that is new."""
-        for mark in filter(None, map(self.draft.get, pruned)):
-            if mark.state is State.PRUNED:
-                copies = list(self._undescribed_copies(mark.files[0].digest))
-                heirs = [copy for copy in copies if _name(copy.id) == _name(mark.id)]
-                heirs = heirs or [copy for copy in copies if not self.draft.before.get(copy.id)]
-                if len(heirs) == 1:
-                    self._inherit(heirs[0], mark)
+        """What a pruned file belonged to goes to the copy that it has become."""
+        for id in pruned:
+            holders = [mark for mark in self._earlier.holders(id) if mark.present]
+            if heir := holders and self._heir(id, holders[0]):
+                marks = [mark for each in holders if (mark := self.draft.get(each.id))]
+                if keyed := [m._replace(paths=(*m.paths, heir.id)) for m in marks if m.keyed]:
+                    self._move(heir.files[0], keyed)
+                for mark in marks:
+                    if mark.state is State.PRUNED:
+                        self._inherit(heir, [mark])
 
     def unreadable(self) -> list[File]:
         marks = self.draft.with_handle([UNREADABLE])
@@ -101,41 +104,58 @@ class FileChanges:
         return StoredMark(file.id)
 
     def _join(self, file: File) -> None:
-        wanting = {mark.id: mark for mark in self.finder.wanting(file)}.values()
-        own = self.draft.get(file.id)
-        if own and own.present and not own.record:
-            for waiting in [m for m in wanting if m.present and not (m.keyed or m.files)][:1]:
-                own = self._inherit(own, waiting)
+        wanting, own = self.finder.wanting(file), self.draft.get(file.id)
+        waiting = [mark for mark in wanting if mark.present and not (mark.keyed or mark.files)]
+        if own and own.present and waiting:
+            own = self._inherit(own, waiting)
         owners = [mark for mark in wanting if mark.keyed]
         if not owners and len(owners := self.finder.named_by(file)) > 1:
             self.ambiguous.add(file.id)
             return
         self.ambiguous.discard(file.id)
-        owners = [mark for mark in map(self.admit, owners) if mark.present]
-        self._move(file, owners or [self.admit(own or StoredMark(file.id))])
+        self._move(file, list(map(self.admit, owners or [own or StoredMark(file.id)])))
 
     def _move(self, file: File, owners: list[StoredMark]) -> None:
         """What was recorded of the file alone goes with it, beneath the record of its new mark."""
-        alone = StoredMark("")
+        alone, ids = StoredMark(""), {mark.id for mark in owners}
         for mark in self.finder.holders(file.id):
-            if mark.present and all(mark.id != owner.id for owner in owners):
+            if mark.present and mark.id not in ids:
                 if mark.keyed:
                     self.draft.put(mark.without_file(file.id))
                 else:
                     self.draft.delete((alone := mark).id)
         for mark in owners:
-            names, record = mark.names or alone.names, {**alone.record, **mark.record}
-            self.draft.put(mark.with_file(file)._replace(names=names, record=record))
+            if mark.state is State.ERASED:
+                self.draft.put(mark.with_file(File(file.id, prefix=file.prefix)))
+            else:
+                names, record = mark.names or alone.names, {**alone.record, **mark.record}
+                self.draft.put(mark.with_file(file)._replace(names=names, record=record))
 
-    def _inherit(self, heir: StoredMark, former: StoredMark) -> StoredMark:
-        self.draft.delete(former.id)
-        self.draft.put(heir := heir._replace(names=former.names, record=former.record))
+    def _inherit(self, heir: StoredMark, former: list[StoredMark]) -> StoredMark:
+        """Where their records differ, the one that was written last counts."""
+        for mark in sorted([heir, *former], key=self._revision):
+            heir = heir._replace(
+                names=mark.names or heir.names, record={**heir.record, **mark.record}
+            )
+        for mark in former:
+            self.draft.delete(mark.id)
+        self.draft.put(heir)
         return heir
 
-    def _undescribed_copies(self, digest: bytes) -> Iterator[StoredMark]:
-        rows = self.draft.showing(self.draft.catalog.image(digest) or 0)
-        marks = (self.draft.unpack(row[:-1]) for row in rows)
-        return (mark for mark in marks if not (mark.keyed or mark.record))
+    def _heir(self, id: str, holder: StoredMark) -> StoredMark | None:
+        """The one copy without a record that is newer, or has the file's name in its source."""
+        file, since = next(f for f in holder.files if f.id == id), self._revision(holder)
+        copies = []
+        for row in self.draft.showing(self.draft.catalog.image(file.digest) or 0):
+            mark = self.draft.unpack(row[:-1])
+            alike = _name(mark.id) == _name(id) and mark.files[0].source == file.source
+            if not (mark.keyed or mark.record) and (alike or row[0] > since):
+                copies.append(mark)
+        heirs = [copy for copy in copies if _name(copy.id) == _name(id)] or copies
+        return heirs[0] if len(heirs) == 1 else None
+
+    def _revision(self, mark: StoredMark) -> int:
+        return self.draft.before.revision_of(mark.id) or 0
 
 
 def _kept(old: File, new: File) -> File:

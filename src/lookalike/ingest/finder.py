@@ -1,7 +1,7 @@
 """Which marks a file belongs to, and which file a typed path means."""
 
+import functools
 import re
-from functools import cached_property
 
 from lookalike.catalog.catalog import Marks
 from lookalike.catalog.marks import (
@@ -23,10 +23,13 @@ _COUNTER = re.compile(r"_\d+$", re.ASCII)
 
 
 class Finder:
-    """An id prefix is a namespace: a row that came under one finds no file outside it."""
+    """An id prefix is a namespace: a row that came under one finds no file outside it.
 
-    def __init__(self, marks: Marks) -> None:
-        self._marks = marks
+    `earlier` finds in the version before a draft.
+    """
+
+    def __init__(self, marks: Marks, earlier: Finder | None = None) -> None:
+        self._marks, self._earlier = marks, earlier
 
     def holders(self, id: str) -> list[StoredMark]:
         """The marks that have a file. A withdrawn one keeps its files, to keep them out."""
@@ -54,11 +57,19 @@ class Finder:
                 return id
         return None
 
-    def guess(self, typed: str, prefix: str) -> str | None:
-        """The id of the only file whose path ends so, with its suffix or else without."""
-        files = self.fitting(typed, prefix)
+    def guess(self, typed: str, prefix: str, key: str | None = None) -> str | None:
+        """The id of the only file whose path ends so, with its suffix or else without.
+
+        A guess for a `key` passes over the files that earlier runs have given to other keys.
+        """
+        files = [file for file in self.fitting(typed, prefix) if not self._is_taken(file, key)]
         whole = [file for file in files if path_tail(typed) in tails(file, stems=False)]
         return (whole or files)[0].id if len(whole or files) == 1 else None
+
+    def meant(self, typed: str, mark: StoredMark) -> str | None:
+        """The file that a path in a mark's rows means."""
+        key = mark.id if mark.keyed else None
+        return self.exactly(typed, mark.prefix) or self.guess(typed, mark.prefix, key)
 
     def fitting(self, typed: str, prefix: str) -> list[File]:
         tail = path_tail(typed)
@@ -71,12 +82,17 @@ class Finder:
 
     def wanting(self, file: File) -> list[StoredMark]:
         """The marks whose rows name a file, and no other."""
-        return [
-            mark
-            for mark, typed in self._naming(file)
-            if mark.file(file.id)
-            or file.id == (self.exactly(typed, mark.prefix) or self.guess(typed, mark.prefix))
-        ]
+        exactly = functools.cache(self.exactly)  # Thousands of rows may name one file.
+        wanting = {}
+        for mark, typed in self._naming(file):
+            # The path of a row may start with the prefix that the file came under.
+            its = file.prefix if typed.startswith(file.prefix or "\0") else mark.prefix
+            if mark.file(file.id) or file.id == (
+                exactly(typed, mark.prefix)
+                or self.guess(typed.removeprefix(its), its, mark.id if mark.keyed else None)
+            ):
+                wanting[mark.id] = mark
+        return list(wanting.values())
 
     def named_by(self, file: File) -> list[StoredMark]:
         """The marks whose keys its name spells, as KEY.png, KEY_2.png or KEY/any.png."""
@@ -96,12 +112,17 @@ class Finder:
         marks = (mark for span in spans for mark in self._marks.with_handle_between(*span))
         return {file.id for mark in marks for file in mark.files if file.id}
 
-    @cached_property
+    @functools.cached_property
     def _has_keys(self) -> bool:
         return self._marks.has_handle_between(*Span.starting(KEY))
 
+    def _is_taken(self, file: File, key: str | None) -> bool:
+        holders = self._earlier.holders(file.id) if key and self._earlier else []
+        keys = {mark.id for mark in holders if mark.keyed}
+        return bool(keys) and key not in keys
+
     def _naming(self, file: File) -> list[tuple[StoredMark, str]]:
-        its = tails(file)
+        its = {start + tail for tail in tails(file) for start in ("", file.prefix.casefold())}
         marks = self._marks.with_handle([PATH + tail for tail in its])
         return [
             (mark, typed)

@@ -90,14 +90,12 @@ class TableChanges:
             # Only its file brings back a mark that has one of its own.
             waits = old.withdrawn and old.files and not old.keyed
             mark = old if waits else self._files.admit(old)
-            if mark.state is not State.ERASED:
-                mark = self._described(self._located(mark, rows), rows)
-                self._draft.put(mark)
-                settled = old.keyed and old.present and old.paths == mark.paths
-                if mark.keyed and mark.present and not settled:
-                    unsettled.append(id)
+            mark = self._located(mark, rows)
+            self._draft.put(mark if mark.state is State.ERASED else self._described(mark, rows))
+            if mark.keyed and (old.keyed, old.state, old.paths) != (True, mark.state, mark.paths):
+                unsettled.append(id)
         # Only now is it known whether a name spells one key or two.
-        self._files.join(id for key in unsettled for id in self._candidates(key))
+        self._files.join(dict.fromkeys(id for key in unsettled for id in self._candidates(key)))
 
     def report(self) -> Join:
         table, unmatched = self._table, []
@@ -142,7 +140,12 @@ class TableChanges:
         cells = [self._table.paths[row] for row in rows]
         if self._table.keys:
             paths = tuple(dict.fromkeys(path for cell in cells for path in split(cell)))
-            return mark._replace(keyed=True, paths=paths or mark.paths, prefix=self._prefix)
+            # The rows may still name the place from which a file has been seen to move.
+            stale = set(paths) < set(mark.paths) and not all(
+                self._files.finder.meant(path, mark) for path in paths
+            )
+            kept = mark.paths if stale or not paths else paths
+            return mark._replace(keyed=True, paths=kept, prefix=self._prefix)
         if mark.files or mark.keyed:
             return mark
         return mark._replace(paths=tuple(filter(None, cells[:1])), prefix=self._prefix)
@@ -159,6 +162,6 @@ class TableChanges:
     def _candidates(self, key: str) -> list[str]:
         """The files that a mark may gain or lose."""
         finder, mark = self._files.finder, self._draft.get(key) or StoredMark(key)
-        typed = (finder.exactly(p, mark.prefix) or finder.guess(p, mark.prefix) for p in mark.paths)
+        typed = (finder.meant(path, mark) for path in mark.paths)
         held = (file.id for file in mark.files)
         return sorted(filter(None, {*typed, *held, *finder.near(key, mark.prefix)}))

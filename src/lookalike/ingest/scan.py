@@ -70,7 +70,7 @@ def scan(
             file = file._replace(location=found.location, stamp=found.stamp)
             old = known(file.id) if file.stamp else None
             if old and old.digest and not old.error and old[2:5] == file[2:5]:
-                count(old)
+                count(old._replace(prefix=id_prefix))
             else:
                 yield file
 

@@ -27,6 +27,8 @@ def create(folder: CollectionFolder, encoder: Encoder) -> None:
     with folder.building():
         if not folder.exists():
             with folder.new_catalog() as catalog:
+                if catalog.live():
+                    return
                 none = np.empty(0, np.int64)
                 builder = SpaceBuilder(folder, catalog, none, lambda: none)
                 space = builder.fitted(encoder, folder.settings.qdrant)

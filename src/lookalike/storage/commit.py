@@ -12,7 +12,7 @@ from lookalike.encoders.record import Scoring
 from lookalike.index.space import Space
 from lookalike.storage.folder import CollectionFolder
 from lookalike.storage.snapshot import Snapshot
-from lookalike.storage.spaces import SpaceBuilder, has_many_recent
+from lookalike.storage.spaces import SpaceBuilder, graph_is_behind
 
 # The settings of scoring that change no stored vector.
 RANKING = {"neighbours", "power", "turned_weight", "regions"}
@@ -70,7 +70,7 @@ def commit[T](
             draft.publish(history)
         folder.announce()
         stale = builder.is_outgrown(space) or builder.is_mostly_dead(space)
-        return Committed(result, version, stale or has_many_recent(space))
+        return Committed(result, version, stale or graph_is_behind(space))
 
 
 def describe(space: Space, links: Links, ranking: dict[str, bool | int | float]) -> Indexed:

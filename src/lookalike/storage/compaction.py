@@ -14,12 +14,13 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from lookalike.catalog.draft import Draft
 from lookalike.catalog.version import Version
 from lookalike.settings import Settings
 from lookalike.storage.commit import commit
 from lookalike.storage.folder import CollectionFolder
 from lookalike.storage.reading import live_snapshot
-from lookalike.storage.spaces import SpaceBuilder, has_many_recent
+from lookalike.storage.spaces import SpaceBuilder, graph_is_behind
 from lookalike.storage.sweep import sweep
 from lookalike.tasks import IN_PROCESS, Workers
 
@@ -43,12 +44,16 @@ def compact(folder: CollectionFolder, workers: Workers = IN_PROCESS) -> Version:
         images = live.links.distinct_images()
         builder = SpaceBuilder(folder, live.catalog, images, live.held_out, workers)
         if space := builder.renewed(live.space):
-            commit(folder, lambda draft: None, space=space, known=live)
-        elif has_many_recent(live.space):
+            commit(folder, _flag, space=space, known=live)
+        elif graph_is_behind(live.space):
             builder.merge_recent(live.space)
         else:
             sweep(folder)
             return live.version
+
+
+def _flag(draft: Draft) -> None:
+    draft.version.compaction = True
 
 
 @contextmanager

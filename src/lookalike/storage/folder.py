@@ -72,7 +72,10 @@ class CollectionFolder:
         """Call it while `building`. It is empty, or what a killed first run has left."""
         with storing(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-        return Catalog(self.catalog_path, SCHEMA)
+        catalog = Catalog(self.catalog_path, SCHEMA)
+        if catalog.live():
+            self.announce()
+        return catalog
 
     def announce(self) -> None:
         if not self.exists():
@@ -104,7 +107,7 @@ class CollectionFolder:
         path = self.settings.home / "locks" / f"{self.name}.{purpose}"
         with storing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch()
+            path.open("a").close()
         return self._locks.setdefault(path, FileLock(path))  # Its holder may take it again.
 
     def committing(self) -> FileLock:

@@ -46,7 +46,9 @@ def roll_back(folder: CollectionFolder, to: str | None = None, dry_run: bool = F
         live, *earlier = catalog.versions()
         if not earlier:
             raise InvalidInputError(f"{folder.name!r} keeps no version before {live.name}.")
-        wanted = (to or earlier[0].name).strip().lower().removeprefix("v")
+        pairs = zip((live, *earlier), earlier, strict=False)
+        before = next((old for new, old in pairs if not new.compaction), earlier[-1])
+        wanted = (to or before.name).strip().lower().removeprefix("v")
         target = next((each for each in (live, *earlier) if str(each.number) == wanted), None)
         if target is None:
             raise NotFoundError(
@@ -89,8 +91,8 @@ def delete(folder: CollectionFolder) -> None:
     with folder.building(), folder.committing():
         if not exists(folder.path):
             raise folder.not_found()
-        folder.marker.unlink(missing_ok=True)
         folder.catalog_path.unlink(missing_ok=True)
+        folder.marker.unlink(missing_ok=True)
         remove_spaces(folder, set(folder.spaces.glob("*")), set())
         shutil.rmtree(folder.path)
 

@@ -156,12 +156,16 @@ def _marks(items: Database) -> Iterator[StoredMark]:
             source, location, stamp, held_out = facts
             source, location, error = map(_path, (source or origin, location, reason))
             file = File(id, digest or b"", source, location, stamp or "", bool(held_out))
-            files = (file._replace(prefix=_prefix(file), error=error),) if digest or error else ()
+            files = (
+                (file._replace(prefix=_prefix(file), error=error),)
+                if digest or error or withdrawn
+                else ()
+            )
             record, state = (
                 json.loads(cells or "{}"),
                 State.WITHDRAWN if withdrawn else State.PRESENT,
             )
-            paths = () if files or withdrawn or id.startswith("/") else (id,)
+            paths = () if files or id.startswith("/") else (id,)
             yield StoredMark(id, names_in(record), record, files, paths=paths, state=state)
 
 
@@ -192,7 +196,8 @@ def _convert_space(
     for first in range(0, len(images), _ROWS):
         ends = offsets[first : first + _ROWS + 1]
         run = slice(ends[0], ends[-1])
-        space.append([Vectors.of(images[first:][:_ROWS], np.diff(ends), views[run], rows[run])])
+        batch = Vectors.of(images[first : first + _ROWS], np.diff(ends), views[run], rows[run])
+        batch.append_to(space.folder)
 
     graph = GraphRecord(rows=len(views), shard="qdrant-1")
     if exists(address := old / "qdrant-server.json"):

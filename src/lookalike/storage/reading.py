@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ def live_snapshot(folder: CollectionFolder, quick: bool = True) -> Snapshot:
 
 
 class _Known(NamedTuple):
-    """`stamp` is the collection's marker, the version's number and the graph's record."""
+    """`stamp` is the collection's identity, the version's number and the graph's record."""
 
     snapshot: Snapshot
     stamp: tuple[object, ...]
@@ -65,7 +66,7 @@ class Follower:
         known = self._known
         if known and self._stamp(known.snapshot) == known.stamp:
             return known.snapshot
-        outdated = known if known and _read(self._folder.marker) == known.stamp[0] else None
+        outdated = known if known and _identity(self._folder) == known.stamp[0] else None
         if outdated and not patient:
             if not self._opening.acquire(timeout=self._patience()):
                 return outdated.snapshot
@@ -91,13 +92,12 @@ class Follower:
 
     def _open(self, known: _Known | None) -> _Known:
         folder = self._folder
-        # Under another marker it has been deleted, and perhaps made anew.
-        earlier = known.snapshot if known and _read(folder.marker) == known.stamp[0] else None
+        earlier = known.snapshot if known and _identity(folder) == known.stamp[0] else None
         catalog = earlier.catalog if earlier else open_catalog(folder)
-        marker, version = _read(folder.marker), live_version(catalog)
+        identity, version = _identity(folder), live_version(catalog)
         same = earlier.space if earlier and earlier.space.name == version.index.space else None
         space = same or folder.space(version.index.space, self._quick)
-        stamp = marker, version.number, _read(space.folder / GraphRecord.FILE)
+        stamp = identity, version.number, _read(space.folder / GraphRecord.FILE)
         snapshot = Snapshot(folder, catalog, version, space, earlier.links if earlier else None)
         if self._prepare:
             self._prepare(snapshot, not same)
@@ -106,7 +106,14 @@ class Follower:
     def _stamp(self, snapshot: Snapshot) -> tuple[object, ...]:
         """It reads the files, since a network folder may give stale times and sizes."""
         [(number,)] = snapshot.catalog.run("SELECT max(number) FROM versions")
-        return _read(self._folder.marker), number, _read(snapshot.space.folder / GraphRecord.FILE)
+        return _identity(self._folder), number, _read(snapshot.space.folder / GraphRecord.FILE)
+
+
+def _identity(folder: CollectionFolder) -> tuple[bytes, int | None]:
+    """It changes if the collection is made anew, or restored from a backup."""
+    with suppress(OSError):
+        return _read(folder.marker), folder.catalog_path.stat().st_ino
+    return b"", None
 
 
 def _read(path: Path) -> bytes:

@@ -84,8 +84,7 @@ class SpaceBuilder:
         space.add(self.images, self.catalog.digests, features, self.workers.here)
 
     def merge_recent(self, space: Space, url: str | None = None) -> None:
-        vectors, settings = space.vectors().gallery.vectors, self.folder.settings
-        extend_graph(space.folder, vectors, settings, url, self.workers.anywhere)
+        extend_graph(space.folder, self.folder.settings, url, self.workers)
 
     def _build(self, encoder: Encoder, projection: Projection, fit: Fit, url: str | None) -> Space:
         space = Space.create(self.folder.spaces, self.folder.settings, encoder, projection, fit)
@@ -99,5 +98,8 @@ class SpaceBuilder:
         return len(vectors.images) + coming - space.fit.settled
 
 
-def has_many_recent(space: Space) -> bool:
-    return len(space.vectors().views) - GraphRecord.load(space.folder).rows > _MOST_RECENT
+def graph_is_behind(space: Space) -> bool:
+    """Whether many rows are outside it, or it is on loan from the collection that was copied."""
+    graph = GraphRecord.load(space.folder)
+    borrowed = graph.server is not None and not graph.server.belongs_to(space.folder)
+    return borrowed or len(space.vectors().views) - graph.rows > _MOST_RECENT

@@ -102,6 +102,19 @@ def test_an_open_collection_sees_what_another_process_does(filled):
         assert collection.item("twin.png").version == "v1"
 
 
+def test_an_open_collection_sees_a_backup_that_is_put_back(filled, tmp_path):
+    backup, collection = shutil.copytree(filled.home, tmp_path / "backup"), opened(filled)
+    collection.remove("twin.png")
+    shutil.rmtree(filled.home)
+    backup.rename(filled.home)
+    assert collection.item("twin.png").version == "v1"
+
+
+def test_a_first_run_that_was_killed_after_its_commit_is_taken_up(filled, register):
+    opened(filled).folder.marker.unlink()
+    assert index([register], filled).unchanged == 81
+
+
 def test_writers_and_readers_in_threads_lose_nothing(filled, register):
     collection, image = opened(filled), register / "twin.png"
 

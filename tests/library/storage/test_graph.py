@@ -90,6 +90,13 @@ def test_many_recent_rows_are_merged_into_the_graph_in_the_background(graphed, m
     assert recall(graphed) >= 0.99
 
 
+def test_a_rollback_undoes_a_change_and_the_compaction_that_followed_it(graphed):
+    graphed.remove(map(str, range(2800)))
+    wait_for_compaction(graphed)
+    assert len(graphed.snapshot().gallery) == 2200
+    assert len(graphed.rollback().restored) == 2800
+
+
 def in_a_thread(folder):
     """Another process would not know of the test's lower threshold."""
 

@@ -182,7 +182,8 @@ def _undamaged(
     if not version.number:
         return None
     if thoroughly:
-        catalog.check()
+        with folder.committing():  # A change that waited for so long a read would stop all others.
+            catalog.check()
     else:
         try:
             live = Snapshot(

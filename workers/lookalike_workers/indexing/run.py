@@ -24,7 +24,7 @@ from lookalike.ingest.update import Update
 from lookalike.progress import Progress
 from lookalike.storage.folder import CollectionFolder
 from lookalike.storage.snapshot import Snapshot
-from lookalike.storage.spaces import SpaceBuilder, has_many_recent
+from lookalike.storage.spaces import SpaceBuilder, graph_is_behind
 from lookalike.text.ids import spellings
 from lookalike_workers.indexing.encode import (
     draw_missing_thumbnails,
@@ -95,7 +95,7 @@ class Run:
             if space := builder.renewed(live.space, url):
                 return space
             builder.fill(live.space)
-            if has_many_recent(live.space):
+            if graph_is_behind(live.space):
                 builder.merge_recent(live.space)
         return None
 
