@@ -117,6 +117,7 @@ def test_filters_and_the_empty_and_error_states(page):
     for value, where, text in (
         ("lion", "#error", "is no code"),
         ("29", "#empty", "No hits"),
+        ("27", "#caveat", "No record has vienna=27. The nearest is vienna=26.01.01."),
         ("03.01", "#caveat", "21 lacking"),
     ):
         page.get_by_label("Value").fill(value)

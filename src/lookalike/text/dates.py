@@ -1,18 +1,20 @@
 """Dates in the spellings that registers and spreadsheets use, brought to ISO 8601."""
 
+import functools
 import re
 from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Literal
 
 from lookalike.errors import InvalidInputError
+from lookalike.text.folding import folded
 
 type DateOrder = Literal["dmy", "mdy"]
 
 ISO_DATE = re.compile(r"(?!0000)\d{4}-\d\d-\d\d(?= |$)", re.ASCII)
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_NAME = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
+_LANGUAGES = "en", "de", "fr", "es", "it", "nl", "pt"
+_NAME = r"(?P<month>[a-z\u00e0-\u00fc]{3,10})\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
 _TIME = r"(?:[T, ]+(?P<time>\d\d?:\d\d.*))?"
 
@@ -25,7 +27,7 @@ _SPELLINGS = (
     _spelling(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"),
     _spelling(r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})"),
     _spelling(rf"(?P<first>\d\d?)[-/](?P<second>\d\d?)[-/]{_YEAR}"),
-    _spelling(rf"{_DAY}[- ]?{_NAME}[-, ]*{_YEAR}"),
+    _spelling(rf"{_DAY}(?: de |[- ]?){_NAME}(?: de |[-, ]*){_YEAR}"),
     _spelling(rf"{_NAME}[- ]{_DAY}[-, ]+{_YEAR}"),
 )
 # These could as well be a serial number or a Vienna code, so only a column's name makes them dates.
@@ -49,12 +51,29 @@ def iso_dates(
     spellings = _SPELLINGS + (_IF_NAMED if named else _IF_HINTED if _DATE_HINT.search(name) else ())
     found, spare = {}, sum(cells.values()) / 2
     for cell, count in cells.items():
-        if match := next(filter(None, (each.fullmatch(cell) for each in spellings)), None):
+        matches = filter(None, (each.fullmatch(cell) for each in spellings))
+        if match := next((m for m in matches if _has_month(m)), None):
             found[cell] = match.groupdict()
         elif (spare := spare - count) < 0:
             return None
     order = _order(found, order)
     return {cell: _iso(cell, parts, order) for cell, parts in found.items()}
+
+
+def _has_month(match: re.Match[str]) -> bool:
+    return "month" not in match.re.groupindex or _month(match["month"]) is not None
+
+
+@functools.lru_cache(maxsize=1024)
+def _month(spelled: str) -> int | None:
+    """By its number, or the start of its name. None if that is no month's, or two months'."""
+    if spelled.isdigit():
+        return int(spelled)
+    from babel.dates import get_month_names  # Most tables should not wait for it.
+
+    names = (pair for each in _LANGUAGES for pair in get_month_names(locale=each).items())
+    numbers = {number for number, name in names if folded(name).startswith(folded(spelled))}
+    return numbers.pop() if len(numbers) == 1 else None
 
 
 def _order(found: dict[str, dict[str, str]], given: DateOrder | None) -> DateOrder:
@@ -86,9 +105,8 @@ def _iso(cell: str, parts: dict[str, str], order: DateOrder) -> str:
         day, month = (parts["first"], parts["second"])[:: 1 if order == "dmy" else -1]
     else:
         day, month = parts["day"], parts["month"]
-    number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
     try:
-        iso = str(date(int(parts["year"]), number, int(day)))
+        iso = str(date(int(parts["year"]), _month(month) or 0, int(day)))
     except ValueError:
         return cell
     return (

@@ -64,6 +64,13 @@ def test_two_classes_are_no_decimal(tmp_path, name):
     assert column(tmp_path, name, "9,42", "IC 035") == ["9; 42", "035"]
 
 
+@pytest.mark.parametrize(
+    "cell", ["3. März 2020", "3 mars 2020", "3 de marzo de 2020", "3 MAART 2020", "Mar. 3rd, 2020"]
+)
+def test_a_month_is_read_in_the_languages_of_the_offices(tmp_path, cell):
+    assert column(tmp_path, "x", cell, "1 Okt 1999") == ["2020-03-03", "1999-10-01"]
+
+
 def test_a_mistyped_date_overrides_no_given_order(tmp_path):
     cells = column(tmp_path, "filed", "01/02/2024", "03/04/2024", "01/31/2024", dates="dmy")
     assert cells == ["2024-02-01", "2024-04-03", "01/31/2024"]
@@ -204,6 +211,7 @@ def test_what_is_ambiguous_is_not_guessed(tmp_path, cells, cause, option, settle
         ("20200131", "20200201"),
         ("30 2018 001 234", "1"),
         ("N/A", "2020-01-31"),
+        ("12 Marks 2020", "Model 3, 2021"),
     ],
 )
 def test_what_only_resembles_a_date_or_a_list_is_left_alone(tmp_path, cells):
