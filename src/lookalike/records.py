@@ -136,6 +136,11 @@ class Copy:
     metadata: Mapping[str, str]
     names: tuple[str, ...] = ()
 
+    def cells(self) -> dict[str, str]:
+        """Its record for people to read, with its names if no field gives them."""
+        unnamed = self.names and "name" not in map(str.casefold, self.metadata)
+        return {**({"name": "; ".join(self.names)} if unnamed else {}), **self.metadata}
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -160,6 +165,10 @@ class Hit:
     copies: tuple[Copy, ...] = ()
     false_matches: float | None = None
     names: tuple[str, ...] = ()
+
+    def records(self) -> tuple[Copy, ...]:
+        """Every item that it stands for, itself first."""
+        return self.copies or (Copy(self.id, self.metadata, self.names),)
 
     def chance(self) -> str:
         """`false_matches` for people to read."""

@@ -17,7 +17,8 @@ def show_hits(hits: Sequence[Hit]) -> None:
     if not hits:
         show("No hits.")
         return
-    fields = list(dict.fromkeys(name for hit in hits for name in hit.metadata))[:_FIELDS_SHOWN]
+    named = (name for hit in hits for name in hit.records()[0].cells())
+    fields = list(dict.fromkeys(named))[:_FIELDS_SHOWN]
 
     def cells(metadata: Mapping[str, str]) -> list[str]:
         whole = (metadata.get(name, "") for name in fields)
@@ -26,8 +27,10 @@ def show_hits(hits: Sequence[Hit]) -> None:
     rows: list[Sequence[object]] = []
     for rank, hit in enumerate(hits, 1):
         views = f"{hit.query_view.kind} ~ {hit.item_view.kind}"
-        rows.append((rank, hit.score, hit.chance(), views, hit.id, *cells(hit.metadata)))
-        rows += [(None, None, "", "a copy", c.id, *cells(c.metadata)) for c in hit.copies[1:]]
+        rows.append(
+            (rank, hit.score, hit.chance(), views, hit.id, *cells(hit.records()[0].cells()))
+        )
+        rows += [(None, None, "", "a copy", c.id, *cells(c.cells())) for c in hit.copies[1:]]
     show_table(("rank", "score", "false in 10,000", "query ~ item", "id", *fields), rows)
 
 

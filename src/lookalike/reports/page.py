@@ -23,7 +23,6 @@ from lookalike.records import (
     ViewKind,
 )
 from lookalike.reports import wording
-from lookalike.reports.sheets import records_of
 from lookalike.storage.snapshot import Snapshot, read_digest
 
 _TEMPLATES = jinja2.Environment(
@@ -63,7 +62,7 @@ def html_report(findings: Sequence[Finding], now: datetime, pictures: Pictures) 
 
     def ordered(metadata: Mapping[str, str]) -> list[tuple[str, str]]:
         """As the table had its columns."""
-        return sorted(metadata.items(), key=lambda cell: places.get(cell[0], len(places)))
+        return sorted(metadata.items(), key=lambda cell: places.get(cell[0], -1))
 
     return _TEMPLATES.get_template("report.html").render(
         findings=findings,
@@ -72,7 +71,6 @@ def html_report(findings: Sequence[Finding], now: datetime, pictures: Pictures) 
         outlined=_outlined,
         pictures=pictures,
         wording=wording,
-        records_of=records_of,
     )
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from lookalike.records import Copy, Finding, Hit, ItemId
+from lookalike.records import Finding, ItemId
 from lookalike.reports.wording import moment, restrictions, subject
 
 _HIT_COLUMNS = "query", "rank", "score", "id", "query_view", "item_view"
@@ -19,8 +19,8 @@ _AFTER_SEMICOLON = re.compile(r"(?<=;)(?=\s*[=+\-@])")
 
 def csv_report(findings: Sequence[Finding], now: datetime) -> str:
     """One row for each record. A query with no hit gets one too, which says what was searched."""
-    items = (item for f in findings for hit in f.result.hits for item in records_of(hit))
-    fields = list(dict.fromkeys(name for item in items for name in item.metadata))
+    items = (item for f in findings for hit in f.result.hits for item in hit.records())
+    fields = list(dict.fromkeys(name for item in items for name in item.cells()))
     search_columns = list(_search(findings[0], now))
     own = {*_HIT_COLUMNS, *search_columns, _LAST_COLUMN}
     renamed = (f"{name} (metadata)" if name.casefold() in own else name for name in fields)
@@ -38,23 +38,20 @@ def labels_file(findings: Sequence[Finding]) -> str:
     for finding in findings:
         asked = subject(finding.query)
         ids = [asked.id] if isinstance(asked, ItemId) else []
-        ids += [item.id for hit in finding.result.hits for item in records_of(hit)]
+        ids += [item.id for hit in finding.result.hits for item in hit.records()]
         # Unlike an apostrophe, `./` is dropped when a path is read.
         paths = (f"./{id}" if _FORMULA.match(id) else id for id in dict.fromkeys(ids))
         rows += [(path, _inert(finding.name)) for path in paths]
     return _csv([("path", "group"), *rows])
 
 
-def records_of(hit: Hit) -> tuple[Copy, ...]:
-    return hit.copies or (Copy(hit.id, hit.metadata, hit.names),)
-
-
 def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[tuple[list[str], str]]:
     for rank, hit in enumerate(finding.result.hits, 1):
         views = hit.query_view.kind, hit.item_view.kind
         last = "" if hit.false_matches is None else f"{hit.false_matches:g}"
-        for item in records_of(hit):
-            cells = (item.metadata.get(field, "") for field in fields)
+        for item in hit.records():
+            record = item.cells()
+            cells = (record.get(field, "") for field in fields)
             yield [str(rank), f"{hit.score:.4f}", item.id, *views, *cells], last
 
 

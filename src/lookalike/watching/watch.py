@@ -1,14 +1,16 @@
 """One run of a watch: encode the new marks, score the pairs that have not met, list the alerts."""
 
+import functools
 import hashlib
 import itertools
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lookalike.arrays import Integers
+from lookalike.catalog.marks import StoredMark
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.images.files import read_image
 from lookalike.index.gallery import Gallery
@@ -23,6 +25,7 @@ from lookalike.watching.ledger import HASH, Ledger, Match, Reach, Seen
 
 _MARKS_PER_BATCH = 16
 _MARKS_AT_A_TIME, _IMAGES_AT_A_TIME = 2048, 8192
+_IMAGES_KEPT = 65_536
 # Room for rounding, so that the pair's own score decides.
 _SLACK = 0.002
 
@@ -141,14 +144,25 @@ class Watch:
                         chance = b.false_matches(score) if (b := against[row]) else None
                         yield Match(digests[image], mark, score, chance, (ours, its))
 
+    @functools.cached_property
+    def _items_with(self) -> Callable[[bytes], list[StoredMark]]:
+        """Those that pass the filters. Many marks of a portfolio match the same few images."""
+
+        @functools.lru_cache(maxsize=_IMAGES_KEPT)
+        def items_with(digest: bytes) -> list[StoredMark]:
+            image = criteria.snapshot.image_with(digest)
+            return [] if image is None else [item for item, _ in criteria.passing(image)]
+
+        criteria = self.criteria
+        return items_with
+
     def _alerts(self, mark: bytes, name: str) -> Iterator[Alert]:
         """An item with several images is reported by the best of them."""
         met: set[str] = set()
         for match in self.ledger.open_matches(mark, self.reach):
-            image, due = self.snapshot.image_with(match.image), False
-            mine, theirs = match.views
+            (mine, theirs), due = match.views, False
             evidence = match.score, match.score, match.image.hex(), mine, theirs
-            for item, _ in () if image is None else self.criteria.passing(image):
+            for item in self._items_with(match.image):
                 key = hashlib.sha256(mark + match.image + item.id.encode()).hexdigest()[:32]
                 if item.id not in met and not self.ledger.is_reported(key):
                     due = True

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
-from lookalike import ItemId, Mark, open_collection
+from lookalike import Finding, ItemId, Mark, open_collection
 from lookalike.catalog import draft
 from lookalike.encoders.catalogue import adjusted
 from lookalike.errors import InvalidInputError, NotFoundError
@@ -38,6 +38,10 @@ def test_a_mark_takes_images_of_every_kind_and_a_typed_record(filled, register):
         for brand, digest in zip(("nike", "puma", "apple", "linux"), item.images, strict=True):
             [hit] = collection.search(logo(brand, "teal"), where=["filed>=2020", "class=35"]).hits
             assert (hit.id, hit.digest) == ("K", digest)
+
+        assert "Acme" in run(filled, "search", "--id=K", "-k1").stdout
+        finding = Finding("ours", None, collection.search(ItemId("K"), 1))
+        assert all(b"Acme" in collection.report([finding], each) for each in ("html", "csv"))
 
         again = collection.put([Mark("W", "Word"), Mark("K", metadata={"FILED": "soon"})])
         assert (again.updated, again.unchanged, again.misfits[0].example) == (1, 1, "soon")
