@@ -23,7 +23,7 @@ from benchmarks.disguises import DISGUISES, disguised
 from benchmarks.peer import Peer, fastest_setup, whitener
 from lookalike import open_collection, read_labels
 from lookalike.arrays import Floats
-from lookalike.collection import Collection
+from lookalike.collection import Collection, warm_up
 from lookalike.evaluation.results import Label, QuerySet, Split
 from lookalike.images.decode import decode
 from lookalike.settings import Settings
@@ -165,7 +165,7 @@ def main(logos: Path, oppositions: Path) -> None:
 
     rows = [labelled_row(each, ids, gallery, out) for out in (False, True) for each in labelled]
     with open_collection(home=HOME) as searcher:
-        searcher.warm_up()
+        warm_up(searcher.snapshot(), is_new_space=True)
         rows += [outside_row(*each, searcher, peer, ids, gallery) for each in outside.items()]
         watch = watched(searcher, outside["oppositions"])
     header = "Lookalike", f"SigLIP-B/16, {precision}", "whitened", "errors", "a query"

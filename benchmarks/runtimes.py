@@ -18,18 +18,18 @@ def main() -> None:
     images, home = brandmarks() / "images", indexed_brandmarks("marks")
     rows = []
     with open_collection(home=home, runtime="torch", precision="half") as searcher:
-        version = searcher.version
+        snapshot = searcher.snapshot()
         for labelled in query_sets():
-            own = [version.locate(label.id)[1] for label in labelled.labels]
+            own = [snapshot.locate(label.id)[1][0] for label in labelled.labels]
             # A byte after the end changes no pixel, and keeps the file from being recognised.
             files = ((images / label.id).read_bytes() + b"\0" for label in labelled.labels)
             crossed = Gallery.of([searcher.embed(file).vectors for file in files])
             groups = [label.group for label in labelled.labels]
             same, other = (
                 mean_ap(
-                    score(each, own, version.gallery, version.encoder.record.scoring), own, groups
+                    score(each, own, snapshot.gallery, snapshot.encoder.record.scoring), own, groups
                 )
-                for each in (version.gallery.take(np.array(own)), crossed)
+                for each in (snapshot.gallery.take(np.array(own)), crossed)
             )
             rows.append((f"`{labelled.name}` mAP", same, other, f"{other - same:+.4f}"))
     report(("", "queries in OpenVINO", "queries in PyTorch, half precision", "change"), *rows)

@@ -8,8 +8,8 @@ from lookalike.encoders.record import Scoring, Whitening
 from lookalike.encoders.styles import Styles
 from lookalike.images.crop import WHOLE
 from lookalike.index.view_table import to_table
+from lookalike.index.weights import weighted
 from lookalike.records import View, ViewKind
-from lookalike.search.scoring import weighted
 
 
 def features(count, width=24):

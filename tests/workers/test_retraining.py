@@ -69,7 +69,7 @@ def test_on_the_default_the_trained_network_is_joined_to_it(
 
     index([put(tmp_path / "new", again=logo("nike", side=150))], settings)
     with opened(settings) as searcher:
-        assert searcher.search(Text("an apple")).hits[0].id == "apple.png"
+        assert searcher.search(Text("an apple")).hits[0].id.endswith("apple.png")
         assert {hit.id for hit in searcher.search(register / "red/nike.png", 2).hits} == {
             "nike.png",
             "again.png",

@@ -123,7 +123,7 @@ def test_the_pooling_table_agrees_with_the_encoder(settings, tmp_path):
         ("fused", "68.32"),
     ]
     assert (len(sweep.rows), len(sweep.header)) == (11, 8)
-    assert len(list(tmp_path.glob("out/**/*.parquet"))) == 1
+    assert len(list(tmp_path.glob("out/features-*.sqlite"))) == 1
 
     index([tmp_path / "cub"], settings, encoder="global-local", changes=changes)
     with open_collection(home=settings.home) as searcher:

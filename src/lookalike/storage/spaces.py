@@ -23,7 +23,7 @@ _ENOUGH_IMAGES = 20_000
 # were there. A full sample is slower to go stale.
 _OUTGROWN, _OUTGROWN_SAMPLE = 0.25, 1
 _MOST_DEAD = 0.5
-# Scanning this many rows outside the graph adds about a tenth to a search among a million.
+# Every search scans the rows outside the graph. This many take it a millisecond or two.
 _MOST_RECENT = 4096
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from lookalike import ItemId
 from lookalike.errors import InvalidInputError
-from lookalike.evaluation import trial
+from lookalike.evaluation import run
 from lookalike.evaluation.results import Label, QuerySet
 
 
@@ -30,7 +30,7 @@ def test_the_means_are_those_of_the_queries(searcher, brands):
 
 def test_the_block_size_changes_nothing(searcher, brands, monkeypatch):
     whole = searcher.evaluate(brands)
-    monkeypatch.setattr(trial, "_BLOCK_QUERIES", 7)
+    monkeypatch.setattr(run, "_BLOCK_QUERIES", 7)
     assert searcher.evaluate(brands) == whole
 
 

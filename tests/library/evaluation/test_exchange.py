@@ -60,7 +60,7 @@ def test_rankings_hold_only_what_the_protocol_ranks(fan, tmp_path):
 
 def test_rankings_agree_with_the_evaluation(searcher, brands, tmp_path):
     write_rankings(
-        Corpus.of_version(searcher.version), [brands], Protocol.DEFAULT, 80, tmp_path / "r.parquet"
+        Corpus.of(searcher.snapshot()), [brands], Protocol.DEFAULT, 80, tmp_path / "r.parquet"
     )
     rows = pq.read_table(tmp_path / "r.parquet").to_pylist()
     for query in searcher.evaluate(brands).per_query:
@@ -71,7 +71,7 @@ def test_rankings_agree_with_the_evaluation(searcher, brands, tmp_path):
 
 
 def test_exported_vectors_can_be_evaluated(searcher, brands, tmp_path):
-    write_vectors(searcher.version, tmp_path / "v.parquet")
+    write_vectors(searcher.snapshot(), tmp_path / "v.parquet")
     rows = [
         r for r in pq.read_table(tmp_path / "v.parquet").to_pylist() if r["id"] == "named/nike.png"
     ]

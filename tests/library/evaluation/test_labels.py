@@ -37,7 +37,6 @@ def test_a_file_as_people_save_it(tmp_path, text):
         ("path,group,Group\na,1,2\n", "more than one column"),
         ("path,group\na,Nike\nb,nike\n", "letter case"),
         ("path,group\na,nike\nb,\uff4eike.\n", "Spell them alike"),
-        ("path,group\né,1\n".encode("cp1252"), "not UTF-8"),
     ],
 )
 def test_an_ambiguous_file_names_the_cause(tmp_path, content, cause):

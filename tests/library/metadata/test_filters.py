@@ -162,7 +162,7 @@ def test_a_bad_filter_names_the_cause(passing, where, cause):
         ("owner=Pacman", ["No record has owner=Pacman. The nearest is owner=Pacmen."]),
         ("owner!=Pacman", ["No record has owner=Pacman. The nearest is owner=Pacmen."]),
         ("owner~nestel", ["No record has owner~nestel. The nearest is owner~nestle."]),
-        ("owner=*acme*", ["No record has owner=*acme*. The nearest is owner=ACME Corp."]),
+        ("owner=*corp", ["No record has owner=*corp. The nearest is owner=ACME Corp."]),
         ("vienna=26.05", ["No record has vienna=26.05. The nearest is vienna=26.04."]),
         ("filed=last year", ["No record has filed=last year. The nearest is filed=2021-01-01."]),
         ("filed>=2030", ["No record has filed>=2030. The nearest is filed=2021-01-01."]),

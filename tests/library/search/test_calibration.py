@@ -6,7 +6,8 @@ from scipy import stats
 
 from lookalike import ItemId
 from lookalike.limits import DEFAULT_FALSE_MATCHES
-from lookalike.search.calibration import SAMPLE, Background
+from lookalike.search.calibration import Background
+from lookalike.storage.snapshot import SAMPLE
 from tests.pictures import logo, saved
 
 
