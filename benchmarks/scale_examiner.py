@@ -1,6 +1,10 @@
-"""Filters, words and a watch on the 923,343 items that `scale_vectors marks` has built."""
+"""Filters, words and a watch on the 923,343 items that `scale_vectors marks` has built.
+
+python -m benchmarks.scale_examiner [searches|watching]
+"""
 
 import shutil
+import sys
 import tempfile
 import uuid
 from pathlib import Path
@@ -67,6 +71,8 @@ def watching(portfolio: Path) -> None:
 
 
 if __name__ == "__main__":
-    searches()
-    with tempfile.TemporaryDirectory() as folder:
-        watching(Path(folder))
+    if "watching" not in sys.argv:
+        searches()
+    if "searches" not in sys.argv:
+        with tempfile.TemporaryDirectory() as folder:
+            watching(Path(folder))

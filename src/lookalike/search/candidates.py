@@ -1,20 +1,23 @@
 """The images that own the views nearest to some probes: from Qdrant, or by a scan."""
 
 import math
+import os
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.index.stores.store import Store, search_breadth
+from lookalike.index.gallery import Gallery
+from lookalike.index.stores.store import Store
 from lookalike.storage.snapshot import Selection, Snapshot
 
 _ENOUGH_SELECTED = 0.7
-# A step through the graph takes as long as scanning this many rows. Qdrant's own scan, in eight
-# bits, takes this share of the time.
-_ROWS_PER_STEP, _EXACT_SHARE = 12, 0.15
+# Under a filter the graph loses two neighbours in a hundred. Up to this many views are scanned
+# instead, which loses none.
+_MOST_SCANNED = 1_000_000
 # So many rows stay in the processor's cache while they are widened and multiplied.
-_ROWS_AT_A_TIME = 512
+_ROWS_AT_A_TIME, _ROWS_PER_THREAD = 512, 16_384
 
 
 class Candidates(NamedTuple):
@@ -29,24 +32,28 @@ def nearest_images(
 ) -> Candidates:
     """The owners of each probe's `depth` nearest views among the selected.
 
-    Qdrant knows nothing of marks, so it is asked for more, and the others are dropped. Where that
-    would take longer, the selected rows are scanned.
+    Qdrant knows nothing of marks, so it is asked for more, and the others are dropped.
     """
-    record, store = snapshot.graph
-    share = selection.views / (len(snapshot.views) or 1)
+    store, share = snapshot.graph.store, selection.views / (len(snapshot.views) or 1)
     limit = depth if share >= _ENOUGH_SELECTED else math.ceil(depth / (share or 1e-9))
-    while store:
-        steps = _EXACT_SHARE * record.rows if exact else _ROWS_PER_STEP * search_breadth(limit)
-        if limit > depth and selection.views <= len(probes) * steps:
-            break
+    filtered = selection is not snapshot.select()
+    while store and not ((filtered or limit > 4 * depth) and selection.views <= _MOST_SCANNED):
         if found := _from_graph(snapshot, store, selection, probes, depth, limit, exact):
             return found
         limit *= 2
-    rows, gallery = selection.rows, snapshot.gallery
+    return _scanned(snapshot.gallery, selection.rows, probes, depth)
+
+
+def _scanned(gallery: Gallery, rows: Integers, probes: Floats, depth: int) -> Candidates:
     scores = np.empty((len(probes), len(rows)), np.float32)
-    for start in range(0, len(rows), _ROWS_AT_A_TIME):
-        run = slice(start, start + _ROWS_AT_A_TIME)
-        scores[:, run] = (gallery.single(rows[run]) @ probes.T).T
+
+    def fill(first: int) -> None:
+        for start in range(first, min(first + _ROWS_PER_THREAD, len(rows)), _ROWS_AT_A_TIME):
+            run = slice(start, start + _ROWS_AT_A_TIME)
+            scores[:, run] = (gallery.single(rows[run]) @ probes.T).T
+
+    with ThreadPoolExecutor(os.process_cpu_count()) as threads:
+        list(threads.map(fill, range(0, len(rows), _ROWS_PER_THREAD)))
     best = [rows[_highest(row, depth)] for row in scores]
     return Candidates(np.unique(gallery.owners(np.concatenate(best))), len(rows) <= depth)
 

@@ -68,8 +68,8 @@ def test_recent_removed_and_filtered_marks_are_searched_as_exactly_as_the_rest(
     graphed.remove(map(str, range(0, 5800, 7)))
     assert len(graphed.snapshot().recent[0]) > 600
     assert recall(graphed) >= 0.99
-    for rows_per_step in (12, 0):  # By a scan, and through the graph.
-        monkeypatch.setattr(candidates, "_ROWS_PER_STEP", rows_per_step)
+    for most_scanned in (10_000, 0):  # By a scan, and through the graph.
+        monkeypatch.setattr(candidates, "_MOST_SCANNED", most_scanned)
         assert recall(graphed, "odd=0", lambda n: n % 3 % 2 == 0) >= 0.99
         assert recall(graphed, "n>=4900", lambda n: n >= 4900) >= 0.99
         assert recall(graphed, "n<=99", lambda n: n <= 99) >= 0.99
