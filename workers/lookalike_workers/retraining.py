@@ -22,7 +22,7 @@ from lookalike.evaluation.datasets.read import reserved_for_testing
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Protocol, QuerySet
 from lookalike.evaluation.run import EvaluationRun
-from lookalike.index.graph import server_of
+from lookalike.index.graph import server_url
 from lookalike.ingest.sources.read import container_of, is_there
 from lookalike.progress import Progress, unwatched
 from lookalike.settings import Settings
@@ -158,9 +158,8 @@ def _contest(
 
     encode(files)
     progress("Building the index", 0, None)
-    images, server = live.links.distinct_images(), server_of(live.space.folder)
-    builder = SpaceBuilder(folder, live.catalog, images, live.held_out, pool.workers)
-    space = builder.fitted(encoder, folder.settings.qdrant or (server.url if server else None))
+    url = folder.settings.qdrant or server_url(live.space.folder)
+    space = SpaceBuilder.of(live, pool.workers).fitted(encoder, url)
     progress("Evaluating", 0, None)
     challenger = Snapshot(
         folder, live.catalog, live.version.model_copy(update={"index": Indexed()}), space

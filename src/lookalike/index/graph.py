@@ -115,6 +115,11 @@ def server_of(space: Path) -> ServerAddress | None:
     return GraphRecord.load(space).server if exists(space / GraphRecord.FILE) else None
 
 
+def server_url(space: Path) -> str | None:
+    server = server_of(space)
+    return server.url if server else None
+
+
 def drop_from_server(space: Path, in_use: Collection[object], settings: Settings) -> None:
     try:
         server = server_of(space)

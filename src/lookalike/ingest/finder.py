@@ -51,9 +51,9 @@ class Finder:
     def exactly(self, typed: str, prefix: str) -> str | None:
         """The id of a file or a mark. The path may be typed with the prefix or without."""
         ids = dict.fromkeys(start + id for start in (prefix, "") for id in spellings(typed))
-        for id in ids:
-            own = self._marks.get(id) if id.startswith(prefix) else None
-            if (own and own.keyed) or (id.startswith(prefix) and self.holders(id)):
+        for id in (id for id in ids if id.startswith(prefix)):
+            own = self._marks.get(id)
+            if (own and own.keyed) or self.holders(id):
                 return id
         return None
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.arrays import Integers
 from lookalike.catalog.draft import Draft
 from lookalike.catalog.links import Links
 from lookalike.catalog.version import Indexed, Version
@@ -66,15 +67,15 @@ def commit[T](
                 if len(images) <= _FEW_IMAGES or not space.fit.among:
                     space = builder.renewed(space) or space
             builder.fill(space)
-            version.index = describe(space, links, ranking)
+            version.index = describe(space, images, ranking)
             draft.publish(history)
         folder.announce()
         stale = builder.is_outgrown(space) or builder.is_mostly_dead(space)
         return Committed(result, version, stale or graph_is_behind(space))
 
 
-def describe(space: Space, links: Links, ranking: dict[str, bool | int | float]) -> Indexed:
-    vectors, images = space.vectors(), links.distinct_images()
+def describe(space: Space, images: Integers, ranking: dict[str, bool | int | float]) -> Indexed:
+    vectors = space.vectors()
     return Indexed(
         space=space.name,
         fingerprint=space.fit.fingerprint,

@@ -41,8 +41,7 @@ def compact(folder: CollectionFolder, workers: Workers = IN_PROCESS) -> Version:
     """Call it while `building`. It goes on until the changes that arrive meanwhile are few."""
     while True:
         live = live_snapshot(folder)
-        images = live.links.distinct_images()
-        builder = SpaceBuilder(folder, live.catalog, images, live.held_out, workers)
+        builder = SpaceBuilder.of(live, workers)
         if space := builder.renewed(live.space):
             commit(folder, _flag, space=space, known=live)
         elif graph_is_behind(live.space):

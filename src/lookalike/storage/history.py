@@ -10,7 +10,7 @@ from lookalike.catalog.marks import File, State
 from lookalike.catalog.version import Version
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError
 from lookalike.files import exists
-from lookalike.index.graph import server_of
+from lookalike.index.graph import server_url
 from lookalike.storage.commit import commit
 from lookalike.storage.folder import CollectionFolder
 from lookalike.storage.migration import migrate
@@ -70,9 +70,7 @@ def erase(folder: CollectionFolder) -> Erasure:
     # No change may come between: the space must hold just the images that are left.
     with folder.building(), folder.committing():
         live = live_snapshot(folder)
-        images, server = live.links.distinct_images(), server_of(live.space.folder)
-        builder = SpaceBuilder(folder, live.catalog, images, live.held_out)
-        space = builder.fitted(live.encoder, server.url if server else None)
+        space = SpaceBuilder.of(live).fitted(live.encoder, server_url(live.space.folder))
         erased, version, _ = commit(folder, _wipe, space=space, history=False)
         sweep(folder, unfinished=True)
         with Catalog(folder.catalog_path, schema="") as catalog:

@@ -141,7 +141,8 @@ def _convert_version(folder: CollectionFolder, old: Path) -> None:
             digests = items.run("SELECT digest FROM images ORDER BY number")
             images = np.array([number_image(draft.catalog, digest) for (digest,) in digests])
             space = _convert_space(folder, old, manifest, images)
-            version.index = describe(space, Links.of(draft.catalog, version), ranking)
+            shown = Links.of(draft.catalog, version).distinct_images()
+            version.index = describe(space, shown, ranking)
         draft.publish()
 
 

@@ -30,10 +30,10 @@ def live_version(catalog: Catalog) -> Version:
     raise catalog.damaged("it holds no version")
 
 
-def live_snapshot(folder: CollectionFolder, quick: bool = True) -> Snapshot:
+def live_snapshot(folder: CollectionFolder) -> Snapshot:
     catalog = open_catalog(folder)
     version = live_version(catalog)
-    return Snapshot(folder, catalog, version, folder.space(version.index.space, quick))
+    return Snapshot(folder, catalog, version, folder.space(version.index.space))
 
 
 class _Known(NamedTuple):

@@ -15,6 +15,7 @@ from lookalike.index.graph import GraphRecord, extend_graph
 from lookalike.index.space import Fit, Space
 from lookalike.index.weights import shareable
 from lookalike.storage.folder import CollectionFolder
+from lookalike.storage.snapshot import Snapshot
 from lookalike.tasks import IN_PROCESS, Workers
 
 # A fit on more images than this gets no better.
@@ -40,6 +41,11 @@ class SpaceBuilder:
     images: Integers
     held_out: Callable[[], Integers]
     workers: Workers = IN_PROCESS
+
+    @classmethod
+    def of(cls, live: Snapshot, workers: Workers = IN_PROCESS) -> SpaceBuilder:
+        """For the images of a version that is already there."""
+        return cls(live.folder, live.catalog, live.links.distinct_images(), live.held_out, workers)
 
     def is_outgrown(self, space: Space) -> bool:
         among, share = space.fit.among, _OUTGROWN

@@ -17,7 +17,7 @@ from lookalike.encoders.encoder import Encoder
 from lookalike.errors import DamagedError
 from lookalike.evaluation.datasets.read import reserved_for_testing
 from lookalike.evaluation.results import QuerySet, Split
-from lookalike.index.graph import server_of
+from lookalike.index.graph import server_url
 from lookalike.index.space import Space
 from lookalike.ingest.finder import Finder
 from lookalike.ingest.update import Update
@@ -115,10 +115,9 @@ class Run:
 
     def _own_server(self) -> str | None:
         try:
-            server = server_of(self.folder.spaces / self.version.index.space)
+            return server_url(self.folder.spaces / self.version.index.space)
         except DamagedError:
             return None
-        return server.url if server else None
 
 
 def _numbered(catalog: Catalog, files: Iterable[File]) -> Integers:
