@@ -46,8 +46,8 @@ def putting(collections: list[Collection]) -> Iterator[tuple]:
             before = stored_bytes(folder.path)
             if encoded:
                 by_digest = {hashlib.sha256(image).digest(): image for image in images}
-                features = folder.features(snapshot.encoder)
-                encode_here(by_digest, snapshot.space, features, folder.thumbnails)
+                stores = folder.stores(snapshot.encoder)
+                encode_here(by_digest, snapshot.space, stores, folder.settings)
             start = time.perf_counter()
             collection.put(marks_of(f"put-{turn}-{encoded}", images))
             if turn:  # The first loads the network.

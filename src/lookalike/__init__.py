@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from lookalike.collection import open_collection
     from lookalike.errors import LookalikeError
     from lookalike.evaluation.labels import read_labels
+    from lookalike.federation import open_collections
     from lookalike.ingest.metadata import read_metadata
-    from lookalike.records import Crop, Finding, ItemId, Mark, Part, Text
+    from lookalike.records import Crop, Finding, ItemId, Mark, Name, Part, Text
 
 __all__ = [
     "Client",
@@ -23,9 +24,11 @@ __all__ = [
     "ItemId",
     "LookalikeError",
     "Mark",
+    "Name",
     "Part",
     "Text",
     "open_collection",
+    "open_collections",
     "read_labels",
     "read_metadata",
 ]
@@ -33,9 +36,10 @@ __all__ = [
 # Imported on first use, so that `lookalike --help` loads neither NumPy nor gRPC.
 _MODULES = {
     "Client": "client",
-    **dict.fromkeys(("Crop", "Finding", "ItemId", "Mark", "Part", "Text"), "records"),
+    **dict.fromkeys(("Crop", "Finding", "ItemId", "Mark", "Name", "Part", "Text"), "records"),
     "LookalikeError": "errors",
     "open_collection": "collection",
+    "open_collections": "federation",
     "read_labels": "evaluation.labels",
     "read_metadata": "ingest.metadata",
 }

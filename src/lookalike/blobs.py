@@ -1,7 +1,8 @@
-"""What is kept of each image, by its content hash: thumbnails, features and originals."""
+"""What is kept of each image, by its content hash: thumbnails, features, words and originals."""
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,21 @@ class BlobStore:
         """Those that are there and undamaged."""
         rows = self._among("*", digests)
         return {digest: data for digest, checksum, data in rows if _intact(checksum, data)}
+
+    @contextmanager
+    def lookup(self) -> Iterator[Callable[[bytes], bytes | None]]:
+        """`get` for one digest at a time, over one connection."""
+        with ExitStack() as closing:
+            opened: list[Database] = []
+
+            def find(digest: bytes) -> bytes | None:
+                if not opened and self._select("SELECT 1 FROM blobs LIMIT 1"):
+                    opened.append(closing.enter_context(Database(self.path, _REMEDY)))
+                query = "SELECT checksum, data FROM blobs WHERE digest = ?"
+                rows = opened[0].run(query, digest) if opened else ()
+                return next((data for checksum, data in rows if _intact(checksum, data)), None)
+
+            yield find
 
     def lacking(self, digests: Sequence[bytes]) -> set[bytes]:
         return set(digests) - {digest for (digest,) in self._among("digest", digests)}

@@ -15,6 +15,7 @@ from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
 from lookalike.images.files import read_image
 from lookalike.limits import DEFAULT_HITS, DEFAULT_PORT
 from lookalike.records import (
+    By,
     CollectionInfo,
     Embedding,
     Finding,
@@ -44,7 +45,8 @@ class Client:
 
     Args:
         address: host and port.
-        collection: by default, the one that the server was started with.
+        collection: by default, the one that the server was started with. Searches and reports
+            cover all of several, and other calls go to the first.
         timeout: seconds that a call may take. Batches, evaluations and watches have no limit.
         token: the server's access token.
         tls: True to trust the usual authorities, or the PEM file of the one to trust.
@@ -53,12 +55,13 @@ class Client:
     def __init__(
         self,
         address: str = f"127.0.0.1:{DEFAULT_PORT}",
-        collection: str = "",
+        collection: str | Iterable[str] = "",
         timeout: float | None = 60,
         token: str | None = None,
         tls: bool | str | os.PathLike[str] = False,
     ) -> None:
-        self._collection, self._timeout = collection, timeout
+        self._collection, *self._others = list(several(collection)) or [""]
+        self._timeout = timeout
         self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
         if tls is False:
             self._channel = grpc.insecure_channel(address, _OPTIONS)
@@ -75,9 +78,10 @@ class Client:
         where: Where = (),
         min_score: float | None = None,
         fold: bool = False,
+        by: By | str | None = None,
     ) -> SearchResult:
         """Rank the look-alikes of an image (a path or bytes), or of another kind of `Query`."""
-        request = write_query(query, self._request(k, where, min_score, fold))
+        request = write_query(query, self._request(k, where, min_score, fold, by))
         with _translated():
             return read_result(self._stub.Search(request, self._timeout, self._metadata))
 
@@ -89,6 +93,7 @@ class Client:
         where: Where = (),
         min_score: float | None = None,
         fold: bool = False,
+        by: By | str | None = None,
     ) -> Iterator[SearchResult | LookalikeError]:
         """Answer in order, over one stream. A query that fails yields its error."""
         where = tuple(several(where))
@@ -99,7 +104,7 @@ class Client:
         try:
             for query in several(queries):
                 try:
-                    search = write_query(query, self._request(k, where, min_score, fold))
+                    search = write_query(query, self._request(k, where, min_score, fold, by))
                 except LookalikeError as error:
                     pending.append(error)
                 else:
@@ -127,7 +132,10 @@ class Client:
 
     def report(self, findings: Sequence[Finding], format: str = "html") -> bytes:
         request = pb.ReportRequest(
-            collection=self._collection, findings=map(write_finding, findings), format=format
+            collection=self._collection,
+            findings=map(write_finding, findings),
+            format=format,
+            other_collections=self._others,
         )
         with _translated():
             return self._stub.Report(request, self._timeout, self._metadata).file
@@ -172,12 +180,17 @@ class Client:
             self._stub.Acknowledge(request, self._timeout, self._metadata)
 
     def evaluate(
-        self, query_set: QuerySet, protocol: Protocol | str = Protocol.DEFAULT
+        self,
+        query_set: QuerySet,
+        protocol: Protocol | str = Protocol.DEFAULT,
+        *,
+        by: By | str | None = None,
     ) -> Evaluation:
         request = pb.EvaluateRequest(
             collection=self._collection,
             query_sets=[write_query_set(query_set)],
             protocol=write_protocol(Protocol(protocol)),
+            by=by or "",
         )
         with _translated():
             return read_evaluation(
@@ -201,7 +214,7 @@ class Client:
         self.close()
 
     def _request(
-        self, k: int, where: Where, min_score: float | None, fold: bool
+        self, k: int, where: Where, min_score: float | None, fold: bool, by: str | None
     ) -> pb.SearchRequest:
         return pb.SearchRequest(
             collection=self._collection,
@@ -209,6 +222,8 @@ class Client:
             where=tuple(several(where)),
             min_score=min_score,
             fold=fold,
+            by=by or "",
+            other_collections=self._others,
         )
 
 

@@ -12,14 +12,17 @@ from lookalike.errors import LookalikeError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
+from lookalike.index.encoding import open_reader
 from lookalike.limits import DEFAULT_HITS
 from lookalike.records import (
+    By,
     CollectionInfo,
     Embedding,
     Finding,
     ImageFile,
     Item,
     Mark,
+    Name,
     Query,
     Removal,
     Screening,
@@ -90,6 +93,7 @@ class Collection:
         where: Where = (),
         min_score: float | None = None,
         fold: bool = False,
+        by: By | str | None = None,
     ) -> SearchResult:
         """Rank the look-alikes of an image (a path or bytes), or of another kind of `Query`.
 
@@ -97,9 +101,10 @@ class Collection:
             where: filters on the metadata, such as `class=9,35`.
             min_score: rank by the direct score, and leave out what is below this.
             fold: give the items that share an image as one hit.
+            by: `picture` or `name`, to leave the other out.
         """
-        answers = self.search_many([query], k, where=where, min_score=min_score, fold=fold)
-        return _or_raise(next(answers))
+        answers = self.search_many([query], k, where=where, min_score=min_score, fold=fold, by=by)
+        return or_raise(next(answers))
 
     def search_many(
         self,
@@ -109,13 +114,15 @@ class Collection:
         where: Where = (),
         min_score: float | None = None,
         fold: bool = False,
+        by: By | str | None = None,
     ) -> Iterator[SearchResult | LookalikeError]:
         """Answer in order. A query that fails yields its error, and the rest go on."""
-        return search_many(queries, k, Criteria.of(self.snapshot(), where, min_score), fold)
+        criteria = Criteria.of(self.snapshot(), where, min_score)
+        return search_many(queries, k, criteria, fold, By.of(by))
 
     def embed(self, image: ImageFile) -> Embedding:
         with one_blas_thread:
-            return _or_raise(Embedder(self.snapshot())([image])[0]).embedding
+            return or_raise(Embedder(self.snapshot())([image])[0]).embedding
 
     def item(self, id: str) -> Item:
         snapshot = self.snapshot()
@@ -140,7 +147,7 @@ class Collection:
         """Return a file's bytes: `html`, `csv`, or `labels` with a group for each finding."""
         from lookalike.reports.render import render  # A search should not wait for Jinja.
 
-        return render(findings, format, self.snapshot())
+        return render(findings, format, [self.snapshot()])
 
     def watch(
         self,
@@ -179,8 +186,12 @@ class Collection:
         query_set: QuerySet,
         protocol: Protocol | str = Protocol.DEFAULT,
         after_query: Callable[[], None] = lambda: None,
+        *,
+        by: By | str | None = None,
     ) -> Evaluation:
-        return evaluate(Corpus.of(self.snapshot()), query_set, Protocol(protocol), after_query)
+        return evaluate(
+            Corpus.of(self.snapshot(), By.of(by)), query_set, Protocol(protocol), after_query
+        )
 
     def put(self, marks: Iterable[Mark]) -> Written:
         """Store whole marks, in place of any with their ids. It stores all of them or none."""
@@ -229,11 +240,14 @@ def warm_up(snapshot: Snapshot, is_new_space: bool) -> None:
     if is_new_space:
         side = snapshot.encoder.record.preparation.side
         snapshot.space.runtime()(np.zeros((1, side, side, 3), np.uint8))
+    if is_new_space and snapshot.encoder.record.reads:
+        open_reader(snapshot.folder.settings)
+    next(search_many([Name("lookalike")], 1, Criteria.of(snapshot), fold=False))
     for image in snapshot.positions[:1].tolist():
         next(search_many([snapshot.embedding(image)], 1, Criteria.of(snapshot), fold=False))
 
 
-def _or_raise[T](outcome: T | LookalikeError) -> T:
+def or_raise[T](outcome: T | LookalikeError) -> T:
     if isinstance(outcome, LookalikeError):
         raise outcome
     return outcome

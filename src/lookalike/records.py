@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import IO, TYPE_CHECKING, NamedTuple, cast, overload
+from typing import IO, TYPE_CHECKING, NamedTuple, NoReturn, cast, overload
 
 from lookalike.arrays import Floats
 from lookalike.errors import InvalidInputError
+from lookalike.limits import MAX_QUERY_NAMES, MAX_TEXT_LENGTH
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -113,7 +114,72 @@ class Part:
             )
 
 
-type Query = ImageFile | ItemId | Embedding | Text | Crop | Part
+type Picture = ImageFile | ItemId | Embedding | Text | Crop | Part
+
+
+class Match(StrEnum):
+    """How a name is compared. Each ignores letter case, accents, punctuation and spaces."""
+
+    SIMILAR = "similar"
+    EXACT = "exact"
+    STARTS_WITH = "starts-with"
+    CONTAINS = "contains"
+    WILDCARD = "wildcard"
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InvalidInputError(f"{value!r} is no way to match. Give {', '.join(cls)}.")
+
+
+class By(StrEnum):
+    """What a search compares."""
+
+    BOTH = "both"
+    PICTURE = "picture"
+    NAME = "name"
+
+    @classmethod
+    def of(cls, given: str | None) -> By | None:
+        """None leaves it to the collection: both, if its encoder reads words."""
+        return cls(given) if given else None
+
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise InvalidInputError(f"A search cannot go by {value!r}. Give {', '.join(cls)}.")
+
+
+@dataclass(frozen=True)
+class Name:
+    """Asks for the marks that read or sound like a name, or like any of several.
+
+    Attributes:
+        image: the mark's picture, for one ranking by both. The name replaces the words in it.
+        match: a `Match`. In a wildcard, `*` stands for any letters and `?` for one.
+    """
+
+    text: str | Sequence[str]
+    image: Picture | None = None
+    match: str = Match.SIMILAR
+
+    def __post_init__(self) -> None:
+        Match(self.match)
+
+    @property
+    def texts(self) -> list[str]:
+        texts: list[str] = list(several(self.text))
+        if not 1 <= len(texts) <= MAX_QUERY_NAMES:
+            raise InvalidInputError(f"A query has {len(texts)} names. Give 1 to {MAX_QUERY_NAMES}.")
+        for text in texts:
+            if not isinstance(text, str) or not 0 < len(text.strip()) <= MAX_TEXT_LENGTH:
+                raise InvalidInputError(
+                    f"{repr(text)[:80]} is no name. Give a text of 1 to {MAX_TEXT_LENGTH:,} "
+                    "characters."
+                )
+        return [text.encode(errors="replace").decode() for text in texts]
+
+
+# None lists the marks that pass the filters.
+type Query = Picture | Name | None
 # One filter, or several that must all hold.
 type Where = str | Iterable[str]
 
@@ -144,31 +210,54 @@ class Copy:
 
 @dataclass(frozen=True)
 class Hit:
-    """A mark that looks alike, with its best image and the pair of views that are most alike.
+    """A mark that looks, reads or sounds alike, with its best image and the evidence.
 
     Attributes:
-        score: what it is ranked by.
+        score: what it is ranked by. It joins `picture_score` and `name_score`.
         direct_score: that of the pair of views alone, which no other item influences.
-        digest: the SHA-256 of that image's file.
+        digest: the SHA-256 of that image's file. Empty for a word mark.
+        query_view: this and `item_view` are most alike. None if no pictures were compared.
         copies: if copies are folded, every item that this hit stands for, itself first.
-        false_matches: how many unrelated images in 10,000 have as high a direct score. It means
-            the same for every query, collection and encoder. None among fewer than 20 images.
+        false_matches: how many unrelated marks in 10,000 match as well, by picture or by name. It
+            means the same for every query, collection and encoder. None among fewer than 20.
+        picture_score: None if no pictures were compared, and `name_score` if no words were.
+        matched_name: its name, or the words read in it, that gave `name_score`.
+        reason: why it matched, in plain words.
+        read: the words that were read in its image.
     """
 
     id: str
     score: float
     direct_score: float
     digest: str
-    query_view: View
-    item_view: View
+    query_view: View | None
+    item_view: View | None
     metadata: Mapping[str, str]
     copies: tuple[Copy, ...] = ()
     false_matches: float | None = None
     names: tuple[str, ...] = ()
+    picture_score: float | None = None
+    name_score: float | None = None
+    matched_name: str = ""
+    reason: str = ""
+    read: str = ""
+    collection: str = ""
+
+    def pair(self) -> str:
+        """The kinds of the two views, for people to read."""
+        mine, theirs = self.query_view, self.item_view
+        return f"{mine.kind} ~ {theirs.kind}" if mine and theirs else ""
 
     def records(self) -> tuple[Copy, ...]:
         """Every item that it stands for, itself first."""
         return self.copies or (Copy(self.id, self.metadata, self.names),)
+
+    def shares(self) -> str:
+        """The picture's and the name's score, for people to read."""
+        scores = {"picture": self.picture_score, "name": self.name_score}
+        return ", ".join(
+            f"{kind} {score:.2f}" for kind, score in scores.items() if score is not None
+        )
 
     def chance(self) -> str:
         """`false_matches` for people to read."""
@@ -183,11 +272,13 @@ class Scope:
 
     Attributes:
         updated: when an image or a record last arrived.
-        without_image: word marks, and records whose image was never found.
+        without_image: records whose image was never found, and word marks unless the search
+            compared wording.
         unreadable: files that could not be read.
         lacking_field: those of the `items` that lack a field on which `where` filters.
         max_false_matches: what a watch without a minimum score lets through.
         unmatched: a sentence for each value of `where` that no record has, with the nearest.
+        unread: if it compared wording, the marks with no name and an image that was never read.
     """
 
     collection: str
@@ -200,6 +291,7 @@ class Scope:
     min_score: float | None
     max_false_matches: float | None = None
     unmatched: tuple[str, ...] = ()
+    unread: int = 0
 
     def caveat(self) -> str:
         counts = {
@@ -211,17 +303,22 @@ class Scope:
         total = sum(counts.values())
         records = "1 record" if total == 1 else f"{total:,} records"
         unsearched = [f"{records} could not be searched: {causes}."] if total else []
-        return " ".join([*self.unmatched, *unsearched])
+        return " ".join([*self.unmatched, *unsearched, self.unread_note()]).strip()
+
+    def unread_note(self) -> str:
+        note = f"Marks with no name, and whose image was never read for words: {self.unread:,}."
+        return note if self.unread else ""
 
 
 @dataclass(frozen=True)
 class SearchResult:
-    """`views` are those of the query that were compared."""
+    """`views` are those of the query that were compared, and `read` the words read in it."""
 
     version: str
     hits: tuple[Hit, ...]
     views: tuple[View, ...]
     scope: Scope
+    read: str = ""
 
 
 @dataclass(frozen=True)
@@ -229,7 +326,7 @@ class Finding:
     """A section of a report: a query, what to call it, its result, and a note on that."""
 
     name: str
-    query: Query | None
+    query: Query
     result: SearchResult
     note: str = ""
 

@@ -26,6 +26,7 @@ class Settings(BaseSettings):
     precision: Literal["auto", "half", "full"] = "auto"
     cpus: int | None = Field(default=None, ge=1)
     ray: str | None = None
+    reader: Path | None = None
 
     qdrant: str | None = Field(default=None, pattern=r"^https?://[^@]+$")
     qdrant_key: SecretStr | None = None
@@ -44,10 +45,10 @@ class Settings(BaseSettings):
     queue: int = Field(default=128, ge=0)
     connection_seconds: int | None = Field(default=None, ge=1)
 
-    @field_validator("home", "cache")
+    @field_validator("home", "cache", "reader")
     @classmethod
-    def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().absolute()
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
 
     @field_validator("qdrant")
     @classmethod

@@ -32,9 +32,10 @@ from lookalike.storage.reading import live_snapshot
 from lookalike.storage.snapshot import Snapshot
 from lookalike.storage.spaces import SpaceBuilder
 from lookalike.storage.sweep import sweep
+from lookalike.text.ids import spellings
 from lookalike.training.recipe import Recipe
 from lookalike_workers.indexing.encode import encode_joined, encode_missing, refuse_losses
-from lookalike_workers.labels import by_id, labelled
+from lookalike_workers.labels import by_id
 from lookalike_workers.pool import Pool
 from lookalike_workers.training.folder import RunFolder
 from lookalike_workers.training.job import train_on
@@ -129,7 +130,9 @@ def _for_training(files: Sequence[File], labels: Sequence[QuerySet]) -> list[Fil
     """Hold out what is labelled, and what a data set keeps for testing."""
     gone = {c for c in {container_of(file.location) for file in files} if not is_there(c)}
     refuse_losses([file for file in files if container_of(file.location) in gone])
-    held = {file.location for _, file in labelled(labels, by_id(files))}
+    images = by_id(files)  # A word mark has none.
+    ids = (id for query_set in labels for label in query_set.labels for id in spellings(label.id))
+    held = {file.location for id in ids for file in images(id)}
     for source in filter(None, {file.source for file in files}):
         held |= {os.path.join(source, x.id) for x in reserved_for_testing(Path(source))}
     return [file._replace(held_out=True) if file.location in held else file for file in files]

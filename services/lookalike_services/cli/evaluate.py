@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lookalike.evaluation.results import Evaluation, Protocol
+from lookalike_services.cli import options
 from lookalike_services.cli.options import CollectionName, Config, Json, collection_of
 from lookalike_services.cli.output import emit, note, show, show_table
 
@@ -40,6 +41,7 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Write each query's first k items to Parquet.")
     ] = None,
     k: Annotated[int, Option("-k", metavar="N", min=1, help="For --rankings.")] = 100,
+    by: options.By = None,
     collection: CollectionName = None,
     config: Config = None,
     json: Json = False,
@@ -49,13 +51,14 @@ def evaluate(
     from lookalike.evaluation.evaluate import evaluate
     from lookalike.evaluation.exchange import parquet_file, read_vectors, write_rankings
     from lookalike.evaluation.labels import read_labels
+    from lookalike.records import By
 
     rankings = rankings and parquet_file(rankings)  # A bad name should fail before the work.
     query_sets = [read_labels(path) for path in labels]
     if vectors:
         corpus = read_vectors(vectors)
     else:
-        corpus = Corpus.of(collection_of(collection, config).snapshot())
+        corpus = Corpus.of(collection_of(collection, config).snapshot(), By.of(by))
     evaluations = [evaluate(corpus, query_set, protocol) for query_set in query_sets]
     if rankings:
         write_rankings(corpus, query_sets, protocol, k, rankings)

@@ -8,12 +8,13 @@ from lookalike_services.cli.output import note, show, show_table
 
 if TYPE_CHECKING:
     from lookalike.collection import Collection
+    from lookalike.federation import Federation
     from lookalike.records import Finding, Hit, Scope
 
 _FIELDS_SHOWN, _LONGEST_CELL = 6, 32
 
 
-def show_hits(hits: Sequence[Hit]) -> None:
+def show_hits(hits: Sequence[Hit], listing: bool = False) -> None:
     if not hits:
         show("No hits.")
         return
@@ -24,22 +25,40 @@ def show_hits(hits: Sequence[Hit]) -> None:
         whole = (metadata.get(name, "") for name in fields)
         return [c if len(c) <= _LONGEST_CELL else f"{c[: _LONGEST_CELL - 3]}..." for c in whole]
 
+    columns = {} if listing else _evidence(hits)
+    if len({hit.collection for hit in hits}) > 1:
+        columns["collection"] = [hit.collection for hit in hits]
+    reasons = any(hit.name_score is not None for hit in hits)
     rows: list[Sequence[object]] = []
-    for rank, hit in enumerate(hits, 1):
-        views = f"{hit.query_view.kind} ~ {hit.item_view.kind}"
-        rows.append(
-            (rank, hit.score, hit.chance(), views, hit.id, *cells(hit.records()[0].cells()))
-        )
-        rows += [(None, None, "", "a copy", c.id, *cells(c.cells())) for c in hit.copies[1:]]
-    show_table(("rank", "score", "false in 10,000", "query ~ item", "id", *fields), rows)
+    for row, hit in enumerate(hits):
+        evidence = [column[row] for column in columns.values()]
+        why = [hit.reason] * reasons
+        rows.append((row + 1, *evidence, hit.id, *cells(hit.records()[0].cells()), *why))
+        for copy in hit.copies[1:]:
+            blanks = [*[None] * len(columns), "a copy"]
+            rows.append((*blanks, copy.id, *cells(copy.cells()), *[""] * reasons))
+    show_table(("rank", *columns, "id", *fields, *["why"] * reasons), rows)
 
 
-def note_scope(scope: Scope) -> None:
-    if caveat := scope.caveat():
+def _evidence(hits: Sequence[Hit]) -> dict[str, Sequence[object]]:
+    columns: dict[str, Sequence[object]] = {
+        "score": [hit.score for hit in hits],
+        "false in 10,000": [hit.chance() for hit in hits],
+    }
+    pictures, names = [hit.picture_score for hit in hits], [hit.name_score for hit in hits]
+    if any(pictures) and any(names):
+        columns |= {"by picture": pictures, "by name": names}
+    return columns | ({"query ~ item": pairs} if any(pairs := [h.pair() for h in hits]) else {})
+
+
+def note_scope(*scopes: Scope) -> None:
+    for caveat in filter(None, dict.fromkeys(scope.caveat() for scope in scopes)):
         note(caveat)
 
 
-def report_writer(path: Path | None) -> Callable[[Collection, Sequence[Finding]], None]:
+def report_writer(
+    path: Path | None,
+) -> Callable[[Collection | Federation, Sequence[Finding]], None]:
     """Refuses a bad name at once, before any search."""
     if path is None:
         return lambda opened, findings: None
@@ -48,7 +67,7 @@ def report_writer(path: Path | None) -> Callable[[Collection, Sequence[Finding]]
 
     format = format_of(path)
 
-    def write(opened: Collection, findings: Sequence[Finding]) -> None:
+    def write(opened: Collection | Federation, findings: Sequence[Finding]) -> None:
         with storing(path), replacing(path) as scratch:
             scratch.write_bytes(opened.report(findings, format))
 

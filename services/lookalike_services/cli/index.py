@@ -65,6 +65,9 @@ def index(
     rebuild: Annotated[
         bool, Option("--rebuild", help="Fit and load everything again from the stored features.")
     ] = False,
+    reread: Annotated[
+        bool, Option("--reread", help="Read the words of every stored image again.")
+    ] = False,
     runtime: RuntimeName = None,
     cpus: Cpus = None,
     ray: Ray = None,
@@ -78,7 +81,7 @@ def index(
     from lookalike_services.cli.progress import progress_bar
     from lookalike_workers.indexing import job
 
-    if not (sources or metadata or rebuild or encoder or changes or qdrant or key):
+    if not (sources or metadata or rebuild or reread or encoder or changes or qdrant or key):
         raise InvalidInputError("Give a folder, file, archive or URL to index.")
     settings = Settings.load(
         collection=collection, runtime=runtime, cpus=cpus, ray=ray, qdrant=qdrant, config=config
@@ -102,6 +105,7 @@ def index(
             prune=prune,
             force=force,
             rebuild=rebuild,
+            reread=reread,
             progress=progress,
         )
     _note_what_to_check(report)

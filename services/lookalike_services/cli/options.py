@@ -1,7 +1,7 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -46,6 +46,10 @@ Epochs = Annotated[int | None, Option(metavar="N", help="[default: the preset's]
 Filters = Annotated[
     list[str] | None,
     Option("--where", metavar="EXPR", help="FIELD=A,B  FIELD!=A  FIELD>=X  FIELD<=X  FIELD~WORD"),
+]
+By = Annotated[
+    Literal["both", "picture", "name"] | None,
+    Option(help="What is compared.  [default: both, if the encoder reads words]"),
 ]
 Report = Annotated[Path | None, Option(metavar="FILE", help="Also write an .html or .csv report.")]
 

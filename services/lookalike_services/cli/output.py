@@ -34,7 +34,10 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     body = list(rows)
     cells = [header, *([_cell(value) for value in row] for row in body)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    numeric = [isinstance(value, int | float) for value in (body[0] if body else header)]
+    numeric = [
+        any(isinstance(v, int | float) for v in column)
+        for column in zip(header, *body, strict=True)
+    ]
     for row in cells:
         columns = zip(row, widths, numeric, strict=True)
         show("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in columns).rstrip())

@@ -34,7 +34,8 @@ class Servicer(LookalikeServiceServicer):
 
     def Search(self, request: pb.SearchRequest, context: ServicerContext) -> pb.SearchResponse:
         with self._admitted(request.collection, context) as collection:
-            return write_result(collection.search(read_query(request), **read_options(request)))
+            searched = self._service.together(collection, request.other_collections)
+            return write_result(searched.search(read_query(request), **read_options(request)))
 
     def BatchSearch(
         self, request_iterator: Iterator[pb.BatchSearchRequest], context: ServicerContext
@@ -71,14 +72,17 @@ class Servicer(LookalikeServiceServicer):
         protocol, response = read_protocol(request.protocol), pb.EvaluateResponse()
         with self._admitted(request.collection, context, "evaluation") as collection:
             for query_set in map(read_query_set, request.query_sets):
-                result = collection.evaluate(query_set, protocol, lambda: _check_wanted(context))
+                result = collection.evaluate(
+                    query_set, protocol, lambda: _check_wanted(context), by=request.by
+                )
                 response.evaluations.append(write_evaluation(result))
         return response
 
     def Report(self, request: pb.ReportRequest, context: ServicerContext) -> pb.ReportResponse:
         with self._admitted(request.collection, context) as collection:
             findings = list(map(read_finding, request.findings))
-            return pb.ReportResponse(file=collection.report(findings, request.format or "html"))
+            searched = self._service.together(collection, request.other_collections)
+            return pb.ReportResponse(file=searched.report(findings, request.format or "html"))
 
     def Watch(
         self, request_iterator: Iterator[pb.WatchRequest], context: ServicerContext

@@ -46,13 +46,14 @@ def build_app(service: Service) -> ASGIApp:
     def search(request: Request, body: bytes) -> Response:
         asked = _parsed(body, pb.SearchRequest())
         with service.admitted(asked.collection, _WAIT_SECONDS) as collection:
-            result = collection.search(read_query(asked), **read_options(asked))
+            searched = service.together(collection, asked.other_collections)
+            result = searched.search(read_query(asked), **read_options(asked))
         return JSONResponse(_as_json(write_result(result)))
 
     def report(request: Request, body: bytes) -> Response:
         asked = _parsed(body, pb.ReportRequest())
         with service.admitted(asked.collection, _WAIT_SECONDS) as collection:
-            file = collection.report(
+            file = service.together(collection, asked.other_collections).report(
                 list(map(read_finding, asked.findings)), asked.format or "html"
             )
         return Response(file, media_type="application/octet-stream")

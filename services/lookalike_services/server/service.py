@@ -1,12 +1,13 @@
 """What a server offers, whichever protocol a call comes by: its collections, behind queues."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal
 
 from lookalike.collection import Collection, list_collections
 from lookalike.errors import LookalikeError, NotFoundError
+from lookalike.federation import Federation, distinct
 from lookalike.records import CollectionInfo
 from lookalike.settings import Settings
 from lookalike_services.server.limiter import ConcurrencyLimiter
@@ -49,6 +50,12 @@ class Service:
             if collection.folder.exists():  # Callers may ask for any number of other names.
                 collection = self._open.setdefault(name, collection)
         return collection
+
+    def together(self, first: Collection, others: Sequence[str]) -> Federation:
+        names = distinct(
+            [first.folder.name, *(name or self.settings.collection for name in others)]
+        )
+        return Federation([first, *map(self.collection, names[1:])])
 
     def collections(self) -> list[CollectionInfo]:
         return list(list_collections(self.settings))

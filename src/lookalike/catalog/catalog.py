@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from lookalike.arrays import Integers
+from lookalike.arrays import Flags, Integers
 from lookalike.catalog.marks import StoredMark
 from lookalike.catalog.version import Version
 from lookalike.database import Database, placeholders
@@ -81,6 +81,12 @@ class Catalog(Database):
 
     def ids(self, revisions: Integers) -> list[str]:
         return list(self._each("marks.id", "marks ON revision", revisions))
+
+    def revisions(self, after: int, last: int) -> Integers:
+        """Those in a range that any kept version has."""
+        column = "revision" if after else "+revision"  # For all, the index of ids is quicker.
+        query = f"SELECT group_concat(revision) FROM marks WHERE {column} > ? AND {column} <= ?"
+        return self.numbers(query, after, last)[0]
 
     def fair_sample(self, images: Integers, size: int) -> Integers:
         """Those with the lowest hashes: the same whatever order they came in."""
@@ -159,6 +165,20 @@ class Marks:
         while page := self._rows("marks", f"revision > ? ORDER BY revision LIMIT {PAGE}", after):
             after = page[-1][0]
             yield from ((row[0], self.unpack(row)) for row in page)
+
+    def by_id(self, wanted: Flags) -> Iterator[StoredMark]:
+        """Those whose revisions are flagged, in the order of their ids."""
+        query = "SELECT revision, id FROM marks WHERE (id, revision) > (?, ?) ORDER BY 2, 1 LIMIT ?"
+        revisions, last = np.flatnonzero(wanted), ("", 0)
+        if len(revisions) <= 8 * PAGE:
+            for _, revision in sorted(
+                zip(self.catalog.ids(revisions), revisions.tolist(), strict=True)
+            ):
+                yield self.revision(revision)
+            return
+        while page := self.catalog.run(query, *last, PAGE):
+            last = page[-1][::-1]
+            yield from (self.revision(r) for r, _ in page if r < len(wanted) and wanted[r])
 
     def postings(self, low: str, high: str) -> Integers:
         """The revisions, of any version, that have a term from `low` up to `high`."""

@@ -5,13 +5,13 @@ transactions and is still atomic. The next draft undoes what a failure or a roll
 """
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from lookalike.catalog.catalog import PAGE, Catalog, Marks, checksum
 from lookalike.catalog.fields import StoredField, infer_kind
-from lookalike.catalog.marks import StoredMark
+from lookalike.catalog.marks import File, StoredMark
 from lookalike.catalog.terms import terms
 from lookalike.catalog.version import Version, now
 from lookalike.records import FieldKind
@@ -23,11 +23,18 @@ _SPACES_KEPT = 2
 _WRITES_PER_TRANSACTION = 16_384
 _EVERY_REVISION = 2**62
 
+type Reading = Callable[[bytes], bytes | None]
+
 
 class Draft(Marks):
-    """It reads its own writes. Only one may be open on a catalogue at a time."""
+    """It reads its own writes. Only one may be open on a catalogue at a time.
 
-    def __init__(self, catalog: Catalog, number: int | None = None) -> None:
+    Args:
+        reading: gives the words that were read in an image, which `put` stores with its marks.
+    """
+
+    def __init__(self, catalog: Catalog, number: int | None, reading: Reading) -> None:
+        self._reading = reading
         self.base = catalog.live() or Version()
         [(used,)] = catalog.run("SELECT max(seq) FROM sqlite_sequence WHERE name = 'versions'")
         changes = {"number": number or (used or 0) + 1, "created": now(), "compaction": False}
@@ -41,9 +48,11 @@ class Draft(Marks):
 
     @classmethod
     @contextmanager
-    def open(cls, path: Path, number: int | None = None) -> Iterator[Draft]:
+    def open(
+        cls, path: Path, number: int | None = None, reading: Reading = lambda digest: None
+    ) -> Iterator[Draft]:
         with Catalog(path, schema="") as catalog, catalog.transaction():
-            yield cls(catalog, number)
+            yield cls(catalog, number, reading)
 
     @property
     def changed(self) -> bool:
@@ -67,7 +76,7 @@ class Draft(Marks):
 
     def put(self, mark: StoredMark) -> None:
         """A file that was only touched is worth no new version."""
-        old = self.get(mark.id)
+        old, mark = self.get(mark.id), mark._replace(files=tuple(map(self._read, mark.files)))
         if old and _unstamped(old) == _unstamped(mark):
             if old != mark:
                 update = "UPDATE marks SET checksum = ?, packed = ? WHERE id = ? AND died IS NULL"
@@ -120,6 +129,10 @@ class Draft(Marks):
         run("DELETE FROM versions WHERE number < ?", oldest if history else version.number)
         self._forget("died <= (SELECT min(number) FROM versions)")
 
+    def _read(self, file: File) -> File:
+        words = self._reading(file.digest) if file.digest else None
+        return file if words is None else file._replace(words=words.decode())
+
     def _write(self, mark: StoredMark) -> None:
         self.delete(mark.id)
         packed, run = mark.pack(), self.catalog.run
@@ -139,9 +152,9 @@ class Draft(Marks):
             return []
         self.version.counts.count(mark, step)
         cells = [(fields[name.casefold()], cell) for name, cell in mark.record.items()]
-        has_image = bool(mark.images)
+        has_image, is_word_mark = bool(mark.images), mark.is_word_mark
         for field, cell in cells:
-            field.count(cell, has_image, step)
+            field.count(cell, has_image, is_word_mark, step)
         return [terms(field.number, field.kind, cell) for field, cell in cells if step > 0]
 
     def _forget(self, condition: str, *values: object) -> None:

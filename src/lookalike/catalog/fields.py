@@ -32,6 +32,7 @@ class StoredField:
         settled: false while its cells have all been placeholders, which tell no kind.
         marks: how many marks have it.
         searchable: how many of those have an image, and a value that a filter can judge.
+        word_marks: how many of them are word marks with such a value.
         values: how many marks have each value. None once there have been too many to suggest.
     """
 
@@ -41,11 +42,13 @@ class StoredField:
     settled: bool
     marks: int = 0
     searchable: int = 0
+    word_marks: int = 0
     values: dict[str, int] | None = field(default_factory=dict)
 
-    def count(self, cell: str, has_image: bool, step: int) -> None:
+    def count(self, cell: str, has_image: bool, is_word_mark: bool, step: int) -> None:
         self.marks += step
         self.searchable += step * (has_image and has_value(cell, self.kind))
+        self.word_marks += step * (is_word_mark and has_value(cell, self.kind))
         if self.values is None or self.kind in (FieldKind.DATE, FieldKind.CODE):
             return
         for value in split(cell):

@@ -27,7 +27,8 @@ class Links(NamedTuple):
         if not (earlier and catalog.run(kept, earlier.version, version.number)):
             earlier = cls(0, np.zeros(1, bool), np.empty(0, np.int64), np.empty(0, np.int64))
         new = len(earlier.alive) - 1, version.last_revision
-        alive = np.concatenate([earlier.alive, np.ones(new[1] - new[0], bool)])
+        alive = np.concatenate([earlier.alive, np.zeros(new[1] - new[0], bool)])
+        alive[catalog.revisions(*new)] = True
         [dead] = catalog.numbers(
             "SELECT group_concat(revision) FROM marks WHERE died > ? AND died <= ?",
             earlier.version,

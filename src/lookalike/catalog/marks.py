@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from lookalike.text.ids import to_id, without_suffix
+from lookalike.text.reading import wordings_of
 
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -24,6 +25,7 @@ class File(NamedTuple):
         stamp: changes whenever the bytes do. Empty if that is not sure.
         held_out: no projection is fitted on it, and no encoder trained.
         error: why the file cannot be read now. An earlier image of it stays.
+        words: what was read in the image, as `as_reading` gives it. None until it has been read.
     """
 
     id: str
@@ -34,6 +36,7 @@ class File(NamedTuple):
     held_out: bool = False
     prefix: str = ""
     error: str = ""
+    words: str | None = None
 
     def paths(self) -> set[str]:
         """Its id, that less its prefix, and its path from the root, all without letter case."""
@@ -90,6 +93,20 @@ class StoredMark(NamedTuple):
     def is_item(self) -> bool:
         """False for a row that waits for its file, and for a file that was never readable."""
         return self.present and (self.keyed or bool(self.images))
+
+    @property
+    def is_word_mark(self) -> bool:
+        return bool(self.names) and not self.files and self.is_item
+
+    @property
+    def is_read(self) -> bool:
+        return all(file.words is not None for file in self.images)
+
+    def wordings(self) -> list[tuple[str, bool]]:
+        """What a search by name finds it by: each text, and whether it was read in an image."""
+        read = (text for file in self.images for text in wordings_of(file.words or ""))
+        named = [(name, False) for name in self.names if self.is_item]
+        return named + [(text, True) for text in dict.fromkeys(read)]
 
     @property
     def content(self) -> tuple[object, ...]:

@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ class Matches(NamedTuple):
 
     passing: Flags
     lacking: int
+    fields: list[StoredField]
     unmatched: tuple[str, ...]
 
 
@@ -45,8 +46,21 @@ class Matcher(NamedTuple):
             if whole is None or not len(found.pop(whole)):
                 absent += [(condition, typed) for typed, some in found.items() if not len(some)]
         notes = tuple(itertools.starmap(self._note, absent[:_MOST_NOTES]))
-        fields = {condition.field.name: condition.field for condition in conditions}
-        return Matches(passing, self._lacking(list(fields.values()), searchable), notes)
+        fields = list({condition.field.name: condition.field for condition in conditions}.values())
+        gaps = [(field, searchable - field.searchable) for field in fields]
+        return Matches(passing, self.lacking(gaps, lambda: self.links.revisions), fields, notes)
+
+    def lacking(
+        self, gaps: Sequence[tuple[StoredField, int]], among: Callable[[], Integers]
+    ) -> int:
+        """How many of some revisions lack any field. `gaps` gives how many lack each."""
+        gappy = [field for field, count in gaps if count > 0]
+        if len(gappy) < 2:  # The version's counts spare reading a term of nearly every mark.
+            return sum(count for _, count in gaps if count > 0)
+        complete = np.logical_and.reduce(
+            [self._flags(self._having(f, Span.only(PRESENT))) for f in gappy]
+        )
+        return int(np.count_nonzero(self._flags(among()) & ~complete))
 
     def _meeting(self, condition: Condition, named: Flags) -> Flags:
         field = condition.field
@@ -58,15 +72,6 @@ class Matcher(NamedTuple):
             return self._flags(*(self._having(field, span) for span in others))
         tags = VALUE if field.kind is FieldKind.NUMBER else VALUE + ORDERED
         return self._flags(*(self._having(field, Span.starting(tag)) for tag in tags)) & ~named
-
-    def _lacking(self, fields: list[StoredField], searchable: int) -> int:
-        gappy = [field for field in fields if field.searchable < searchable]
-        if len(gappy) < 2:  # The version's counts spare reading a term of nearly every mark.
-            return sum(searchable - field.searchable for field in gappy)
-        complete = self._flags(self.links.revisions)
-        for field in gappy:
-            complete &= self._flags(self._having(field, Span.only(PRESENT)))
-        return searchable - int(complete.sum())
 
     def _having(self, field: StoredField, span: Span) -> Integers:
         revisions = self.marks.postings(*(f"{field.number}{end}" for end in span))

@@ -23,6 +23,9 @@ class Counts:
         searchable: those with an image.
         undescribed: those with an image and no record.
         without_image: those with no file at all.
+        word_marks: those of them that are items and have a name.
+        read: those with an image, all of whose images have been read.
+        worded: those with an image that are `read` or have a name.
         unreadable: files, not marks.
     """
 
@@ -30,6 +33,9 @@ class Counts:
     searchable: int = 0
     undescribed: int = 0
     without_image: int = 0
+    word_marks: int = 0
+    read: int = 0
+    worded: int = 0
     unreadable: int = 0
 
     def count(self, mark: StoredMark, step: int) -> None:
@@ -38,6 +44,9 @@ class Counts:
         self.searchable += step * has_image
         self.undescribed += step * (has_image and not mark.record)
         self.without_image += step * (not mark.files)
+        self.word_marks += step * mark.is_word_mark
+        self.read += step * (has_image and mark.is_read)
+        self.worded += step * (has_image and (bool(mark.names) or mark.is_read))
         self.unreadable += step * sum(bool(file.error) for file in mark.files)
 
 

@@ -212,6 +212,7 @@ class Scoring(Record):
         rarity: a part that n marks of the fit share is weighted by n to minus this power.
         turned_weight: what a query counts for once it is mirrored or turned. With 0 it is not.
         regions: look for a mark within a query that shows more, such as a photograph.
+        reading: read the words in images. Only an encoder with SigLIP, as the default has, does.
     """
 
     part_weight: float = Field(default=1.0, gt=0, le=1)
@@ -220,6 +221,7 @@ class Scoring(Record):
     rarity: float = Field(default=0, ge=0)
     turned_weight: float = Field(default=0, ge=0, lt=1)
     regions: bool = False
+    reading: bool = True
 
 
 class EncoderRecord(Record):
@@ -240,6 +242,10 @@ class EncoderRecord(Record):
     def siglip(self) -> Siglip | None:
         network = self.network.siglip if isinstance(self.network, Joined) else self.network
         return network if isinstance(network, Siglip) else None
+
+    @property
+    def reads(self) -> bool:
+        return self.scoring.reading and self.siglip is not None
 
     @property
     def trained(self) -> Trained | None:

@@ -20,8 +20,8 @@ def evaluate(
     run = EvaluationRun(corpus, query_set, protocol)
     cutoff = 99 if protocol is Protocol.METU else 100  # The METU script tests rank < k.
     results = []
-    for query, relevant, scores, copies in run.rankings():
-        ranks = worst_ranks(scores, copies, np.array([member.column for member in relevant]))
+    for query, relevant, scores, ranked in run.rankings():
+        ranks = worst_ranks(scores, ranked, np.array([member.column for member in relevant]))
         results.append(
             QueryResult(
                 id=query.id,

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from lookalike.arrays import Floats, Integers
+from lookalike.arrays import Flags, Floats, Integers
 
 
-def worst_ranks(scores: Floats, copies: Integers, relevant: Integers) -> Integers:
+def worst_ranks(scores: Floats, copies: Integers | Flags, relevant: Integers) -> Integers:
     """Rank the relevant items among all. In a tie they come after every item that is not relevant.
 
     Args:
-        scores: one for each image.
-        copies: how many ranked items each image stands for.
-        relevant: the image of each relevant item.
+        scores: one for each column.
+        copies: how many ranked items each column stands for.
+        relevant: the column of each relevant item.
     """
     thresholds = np.sort(scores[relevant])
     contenders = np.flatnonzero(scores >= thresholds[0])

@@ -69,6 +69,12 @@ def gather_runs(offsets: Integers, images: Integers) -> tuple[Integers, Integers
     return np.repeat(starts - gathered[:-1], counts) + np.arange(gathered[-1]), gathered
 
 
+def rows_with(column: Integers, values: Integers) -> Integers:
+    """Where a sorted column has any of some distinct values."""
+    runs = np.stack([column.searchsorted(values), column.searchsorted(values, "right")], axis=1)
+    return gather_runs(runs.ravel(), np.arange(0, runs.size, 2))[0]
+
+
 def _single(vectors: Floats) -> Floats:
     """OpenCV widens with the processor's own instruction, several times as fast as NumPy."""
     if vectors.dtype != np.float16 or not vectors.size:

@@ -49,7 +49,7 @@ class Space:
     """With `quick`, large files are checked by their size alone."""
 
     def __init__(self, folder: Path, settings: Settings, quick: bool = True) -> None:
-        self.folder, self.name, self._settings, self._quick = folder, folder.name, settings, quick
+        self.folder, self.name, self._settings, self.quick = folder, folder.name, settings, quick
         Checksums.load(folder).verify(folder, quick)
         self.fit = read_record(Fit, folder / _RECORD)
         self.encoder = Encoder.load(folder / ENCODER)
@@ -93,7 +93,7 @@ class Space:
     def graph(self) -> Graph:
         """The newest, opened on first use."""
         with self._loading:
-            self._graph = Graph.open(self.folder, self._settings, self._quick, self._graph)
+            self._graph = Graph.open(self.folder, self._settings, self.quick, self._graph)
             return self._graph
 
     def runtime(self) -> Runtime:

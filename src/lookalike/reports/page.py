@@ -38,27 +38,29 @@ _TEMPLATES = jinja2.Environment(
 class Pictures:
     """Each is a data URL, or None for a mark that has been removed since."""
 
-    snapshot: Snapshot
+    snapshots: Sequence[Snapshot]
 
     def of_hit(self, hit: Hit) -> str | None:
-        with suppress(NotFoundError):
-            return _url(self.snapshot.thumbnail(read_digest(hit.digest)))
+        for snapshot in self.snapshots:
+            with suppress(NotFoundError):
+                return _url(snapshot.thumbnail(read_digest(hit.digest)))
         return None
 
-    def of_query(self, query: Query | None) -> str | None:
+    def of_query(self, query: Query) -> str | None:
         match asked := wording.subject(query):
             case None | Text() | Embedding():
                 return None
             case ItemId(id):
-                with suppress(NotFoundError):
-                    for file in self.snapshot.mark(id).images:
-                        return _url(self.snapshot.thumbnail(file.digest))
+                for snapshot in self.snapshots:
+                    with suppress(NotFoundError):
+                        images = snapshot.mark(id).images
+                        return _url(snapshot.thumbnail(images[0].digest)) if images else None
                 return None
         return _url(query_picture(read_image(asked)))
 
 
 def html_report(findings: Sequence[Finding], now: datetime, pictures: Pictures) -> str:
-    places = {field.name: field.number for field in pictures.snapshot.version.fields}
+    places = {field.name: field.number for field in pictures.snapshots[0].version.fields}
 
     def ordered(metadata: Mapping[str, str]) -> list[tuple[str, str]]:
         """As the table had its columns."""
@@ -76,9 +78,10 @@ def html_report(findings: Sequence[Finding], now: datetime, pictures: Pictures) 
 
 def _outlined(finding: Finding) -> Sequence[View]:
     """What was searched of a crop or a part, or where in a scene the best hit was found."""
-    if wording.subject(finding.query) is not finding.query:
+    if wording.subject(finding.query) is not wording.picture(finding.query):
         return [view for view in finding.result.views if view.kind not in QUERY_KINDS]
-    return [h.query_view for h in finding.result.hits[:1] if h.query_view.kind is ViewKind.REGION]
+    views = (hit.query_view for hit in finding.result.hits[:1])
+    return [view for view in views if view and view.kind is ViewKind.REGION]
 
 
 def _url(jpeg: bytes) -> str:

@@ -19,12 +19,12 @@ def format_of(path: Path) -> str:
     return _SUFFIXES[path.suffix.lower()]
 
 
-def render(findings: Sequence[Finding], format: str, snapshot: Snapshot) -> bytes:
+def render(findings: Sequence[Finding], format: str, snapshots: Sequence[Snapshot]) -> bytes:
     if not findings:
         raise InvalidInputError("A report needs at least one search.")
     match format:
         case "html":
-            text = html_report(findings, now(), Pictures(snapshot))
+            text = html_report(findings, now(), Pictures(snapshots))
         case "csv":
             text = csv_report(findings, now())
         case "labels":

@@ -10,7 +10,7 @@ from lookalike.records import Finding, ItemId
 from lookalike.reports.wording import moment, restrictions, subject
 
 _HIT_COLUMNS = "query", "rank", "score", "id", "query_view", "item_view"
-_LAST_COLUMN = "false_matches"
+_EVIDENCE = "false_matches", "picture_score", "name_score", "reason", "read", "found_in"
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r\n]")
 _NEGATIVE = re.compile(r"-\d+(\.\d+)?")
 # A spreadsheet that expects semicolons would start a new cell at each.
@@ -22,13 +22,13 @@ def csv_report(findings: Sequence[Finding], now: datetime) -> str:
     items = (item for f in findings for hit in f.result.hits for item in hit.records())
     fields = list(dict.fromkeys(name for item in items for name in item.cells()))
     search_columns = list(_search(findings[0], now))
-    own = {*_HIT_COLUMNS, *search_columns, _LAST_COLUMN}
+    own = {*_HIT_COLUMNS, *search_columns, *_EVIDENCE}
     renamed = (f"{name} (metadata)" if name.casefold() in own else name for name in fields)
-    rows: list[Sequence[object]] = [[*_HIT_COLUMNS, *renamed, *search_columns, _LAST_COLUMN]]
+    rows: list[Sequence[object]] = [[*_HIT_COLUMNS, *renamed, *search_columns, *_EVIDENCE]]
     for finding in findings:
         search, blank = _search(finding, now).values(), [""] * (len(_HIT_COLUMNS) - 1 + len(fields))
-        hits = list(_hits(finding, fields)) or [(blank, "")]
-        rows += [[finding.name, *cells, *search, last] for cells, last in hits]
+        hits = list(_hits(finding, fields)) or [(blank, [""] * len(_EVIDENCE))]
+        rows += [[finding.name, *cells, *search, *last] for cells, last in hits]
     return _csv([_inert(str(cell)) for cell in row] for row in rows)
 
 
@@ -45,10 +45,12 @@ def labels_file(findings: Sequence[Finding]) -> str:
     return _csv([("path", "group"), *rows])
 
 
-def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[tuple[list[str], str]]:
+def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
     for rank, hit in enumerate(finding.result.hits, 1):
-        views = hit.query_view.kind, hit.item_view.kind
-        last = "" if hit.false_matches is None else f"{hit.false_matches:g}"
+        views = [view.kind if view else "" for view in (hit.query_view, hit.item_view)]
+        shares = ("" if x is None else f"{x:.4f}" for x in (hit.picture_score, hit.name_score))
+        chance = "" if hit.false_matches is None else f"{hit.false_matches:g}"
+        last = [chance, *shares, hit.reason, hit.read, hit.collection]
         for item in hit.records():
             record = item.cells()
             cells = (record.get(field, "") for field in fields)
@@ -58,7 +60,7 @@ def _hits(finding: Finding, fields: Sequence[str]) -> Iterator[tuple[list[str], 
 def _search(finding: Finding, now: datetime) -> dict[str, object]:
     scope = finding.result.scope
     return {
-        "note": " ".join(filter(None, [finding.note, *scope.unmatched])),
+        "note": " ".join(filter(None, [finding.note, *scope.unmatched, scope.unread_note()])),
         "filters": " and ".join([*scope.where, *restrictions(finding)]),
         "searched": moment(now),
         "collection": scope.collection,

@@ -2,11 +2,27 @@
 
 from datetime import datetime
 
-from lookalike.records import Crop, Embedding, Finding, ImageFile, ItemId, Part, Query, Text
+from lookalike.records import (
+    Crop,
+    Embedding,
+    Finding,
+    ImageFile,
+    ItemId,
+    Name,
+    Part,
+    Picture,
+    Query,
+    Text,
+)
 
 
-def subject(query: Query | None) -> ImageFile | ItemId | Embedding | Text | None:
+def picture(query: Query) -> Picture | None:
+    return query.image if isinstance(query, Name) else query
+
+
+def subject(query: Query) -> ImageFile | ItemId | Embedding | Text | None:
     """What a query is a crop or a part of."""
+    query = picture(query)
     if isinstance(query, Part):
         query = query.mark
     return query.image if isinstance(query, Crop) else query
@@ -14,7 +30,11 @@ def subject(query: Query | None) -> ImageFile | ItemId | Embedding | Text | None
 
 def restrictions(finding: Finding) -> list[str]:
     """Everything that kept a look-alike out of the hits."""
-    query, result, said = finding.query, finding.result, []
+    query, result, said = picture(finding.query), finding.result, []
+    if isinstance(name := finding.query, Name):
+        said.append(f"name: {' or '.join(name.texts)} ({name.match})")
+    elif result.read:
+        said.append(f"words read: {result.read}")
     if isinstance(query, Part):
         split = any(view.kind == query.kind for view in result.views)
         said.append(

@@ -19,6 +19,9 @@ PER = 10_000
 _TRUE_MATCHES = 8
 # A tail that decays by more than this many interquartile ranges is a family of true matches.
 _SLOWEST = 1.5
+_MOST_RANKS = 256
+# Many names tie, so their tail is kept within the decays that real registers have.
+_NAME_DECAYS = 0.04, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,20 @@ class Background:
         scores[-2:] = scores[-3] + np.minimum(np.diff(scores[-3:]), widest).cumsum()
         decay = float(scores[-1] - scores[-3]) / np.log(shoulder / tail)
         return cls(scores, PER * shares, max(decay, 1e-3))
+
+    @classmethod
+    def of_best(cls, best: Floats, among: int) -> Background | None:
+        """From the highest scores among so many, which names give exactly."""
+        if among < LEAST_SAMPLE or len(best) < LEAST_SAMPLE:
+            return None
+        ranks = np.geomspace(min(len(best), _MOST_RANKS), min(_TRUE_MATCHES, len(best) / 6), 6)
+        scores = np.interp(ranks, np.arange(1, len(best) + 1), np.sort(best)[::-1])
+        decay = np.clip((scores[-1] - scores[0]) / np.log(ranks[0] / ranks[-1]), *_NAME_DECAYS)
+        return cls(np.append(0, scores), PER * np.append(1, ranks / among), float(decay))
+
+    @property
+    def median(self) -> float:
+        return self.least_score(PER / 2)
 
     def false_matches(self, score: float) -> float:
         beyond = max(0, score - float(self.scores[-1]))

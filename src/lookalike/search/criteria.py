@@ -1,5 +1,6 @@
 """What a search or a watch lets through, and what that leaves unsearched."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -64,6 +65,16 @@ class Criteria(NamedTuple):
         if min_score is None and snapshot.version.index.images < LEAST_SAMPLE:
             return cls.of(snapshot, criteria.scope.where, FALLBACK_WATCH_SCORE)
         return criteria
+
+    def scope_of_wording(self) -> Scope:
+        """A search that compares wording reaches word marks, and misses what was never read."""
+        counts, names = self.snapshot.version.counts, self.snapshot.select_names(self.selection)
+        return dataclasses.replace(
+            self.scope,
+            without_image=counts.without_image - counts.word_marks,
+            lacking_field=self.selection.lacking + names.lacking,
+            unread=counts.searchable - counts.worded,
+        )
 
     def passing(self, image: int) -> Iterator[tuple[StoredMark, bytes]]:
         return self.snapshot.marks_with(image, self.selection)

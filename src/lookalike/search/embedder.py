@@ -17,6 +17,7 @@ from lookalike.errors import (
 from lookalike.images.crop import WHOLE, in_fractions, uncropped
 from lookalike.images.decode import decoded
 from lookalike.images.files import read_image
+from lookalike.images.lines import Sheet
 from lookalike.index.encoding import NOT_FINITE
 from lookalike.index.view_table import to_table
 from lookalike.index.weights import weighted
@@ -27,7 +28,7 @@ from lookalike.records import (
     Embedding,
     ItemId,
     Part,
-    Query,
+    Picture,
     Text,
     View,
     ViewKind,
@@ -37,16 +38,21 @@ from lookalike.storage.snapshot import Snapshot
 
 
 class Embedded(NamedTuple):
-    """A query's weighted vectors, and the stored image with the same bytes, if there is one."""
+    """A query's weighted vectors, and the stored image with the same bytes, if there is one.
+
+    `sheet` is its picture for the reader, if it has one and the encoder reads.
+    """
 
     embedding: Embedding
     own: int | None = None
+    sheet: Sheet | None = None
 
 
 class _Pending(NamedTuple):
     """Views that the network has yet to see, and the stored image that has the query's others."""
 
     prepared: Prepared
+    sheet: Sheet | None
     own: int | None = None
 
 
@@ -55,7 +61,7 @@ class Embedder:
         self._snapshot, self._space = snapshot, snapshot.space
         self._record = snapshot.encoder.record
 
-    def __call__(self, queries: Sequence[Query]) -> list[Embedded | LookalikeError]:
+    def __call__(self, queries: Sequence[Picture]) -> list[Embedded | LookalikeError]:
         """Embed the queries, with one call of the network for all that need it."""
         begun = [self._begin(query) for query in queries]
         canvases = [each.prepared.canvases for each in begun if isinstance(each, _Pending)]
@@ -71,7 +77,7 @@ class Embedder:
             for query, each in zip(queries, embedded, strict=True)
         ]
 
-    def _begin(self, query: Query, widen: bool = True) -> Embedded | _Pending | LookalikeError:
+    def _begin(self, query: Picture, widen: bool = True) -> Embedded | _Pending | LookalikeError:
         """`widen` adds the views that only a query has."""
         try:
             match query:
@@ -86,7 +92,7 @@ class Embedder:
                     vector = embed_words(words, self._snapshot)
                     return Embedded(self._weighted((View(ViewKind.WHOLE, WHOLE),), vector))
                 case Crop():
-                    return _Pending(self._prepared(self._source(query), query.box, widen))
+                    return self._prepared(self._source(query), query.box, widen)
             return self._file(read_image(query), widen)
         except LookalikeError as error:
             return error
@@ -98,13 +104,14 @@ class Embedder:
     def _file(self, data: bytes, widen: bool) -> Embedded | _Pending:
         own = self._snapshot.image_with(hashlib.sha256(data).digest())
         if own is None:
-            return _Pending(self._prepared(data, WHOLE, widen))
+            return self._prepared(data, WHOLE, widen)
         scoring = self._record.scoring
-        if widen and (scoring.regions or scoring.turned_weight):
-            views, canvases = self._prepared(data, WHOLE, widen)
+        sheet = None
+        if self._record.reads or (widen and (scoring.regions or scoring.turned_weight)):
+            (views, canvases), sheet, _ = self._prepared(data, WHOLE, widen)
             if rows := [row for row, view in enumerate(views) if view.kind in QUERY_KINDS]:
-                return _Pending(Prepared(views[rows[0] :], canvases[rows[0] :]), own)
-        return self._stored(own)
+                return _Pending(Prepared(views[rows[0] :], canvases[rows[0] :]), sheet, own)
+        return self._stored(own)._replace(sheet=sheet)
 
     def _source(self, crop: Crop) -> bytes:
         if not isinstance(crop.image, ItemId):
@@ -114,13 +121,14 @@ class Embedder:
         id, _ = self._snapshot.locate(crop.image.id)
         return self._snapshot.thumbnail(self._snapshot.mark(id).images[0].digest)
 
-    def _prepared(self, data: bytes, crop: Sequence[float], widen: bool) -> Prepared:
+    def _prepared(self, data: bytes, crop: Sequence[float], widen: bool) -> _Pending:
         record = self._record
         with decoded(data, crop) as (pixels, box):
             views, canvases = (
                 prepare_query(pixels, record) if widen else prepare(pixels, record.preparation)
             )
-        return Prepared(tuple(uncropped(view, box) for view in views), canvases)
+            sheet = Sheet.of(pixels, views[0].box) if record.reads else None
+        return _Pending(Prepared(tuple(uncropped(view, box) for view in views), canvases), sheet)
 
     def _encode(self, canvases: Sequence[np.ndarray]) -> list[Floats]:
         vectors = self._space.projection(self._space.runtime()(np.concatenate(canvases)))
@@ -131,10 +139,10 @@ class Embedder:
             return UnreadableImageError(NOT_FINITE)
         new = self._weighted(pending.prepared.views, vectors)
         if pending.own is None:
-            return Embedded(new)
+            return Embedded(new, None, pending.sheet)
         stored = self._snapshot.embedding(pending.own)
         both = stored.views + new.views, np.concatenate([stored.vectors, new.vectors])
-        return Embedded(Embedding(new.space, *both), pending.own)
+        return Embedded(Embedding(new.space, *both), pending.own, pending.sheet)
 
     def _weighted(self, views: tuple[View, ...], vectors: Floats) -> Embedding:
         rows = weighted(vectors, to_table(views), self._record.scoring, self._space.projection)
@@ -171,4 +179,4 @@ def _only(kind: str, mark: Embedded) -> Embedded:
     part = Embedding(
         whole.space, tuple(whole.views[row] for row in rows), unit(whole.vectors[rows])
     )
-    return Embedded(part) if rows else mark
+    return Embedded(part, None, mark.sheet) if rows else mark

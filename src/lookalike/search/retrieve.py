@@ -13,8 +13,8 @@ from lookalike.search.scoring import Neighbours, find_neighbours, score
 from lookalike.storage.snapshot import Selection, Snapshot
 
 # The store ranks single views in eight bits, and expansion reorders them: ask for more than k.
-_OVERFETCH = 3
-_LEAST_DEPTH = 64
+OVERFETCH = 3
+LEAST_DEPTH = 64
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Retrieval:
 
     def ranked(self, k: int) -> Iterator[tuple[int, float]]:
         """Yield images and scores, best first, digging deeper if many more than `k` are taken."""
-        depth, seen = max(_LEAST_DEPTH, _OVERFETCH * k), set[int]()
+        depth, seen = max(LEAST_DEPTH, OVERFETCH * k), set[int]()
         while True:
-            images, scores, exhausted = self._to_depth(depth)
+            images, scores, exhausted = self.to_depth(depth)
             order = np.argsort(-scores, kind="stable")[: None if exhausted else depth // 2]
             for image, value in zip(images[order].tolist(), scores[order].tolist(), strict=True):
                 if image not in seen:
@@ -48,7 +48,8 @@ class Retrieval:
                 return
             depth *= 4
 
-    def _to_depth(self, depth: int) -> tuple[Integers, Floats, bool]:
+    def to_depth(self, depth: int, also: Integers | None = None) -> tuple[Integers, Floats, bool]:
+        """The candidates and `also` some others, rising, their scores, and if there are no more."""
         query, gallery = Gallery.of([self.vectors]), self.snapshot.gallery
         if not self.selection.views:
             return np.empty(0, np.int64), np.empty(0), True
@@ -58,7 +59,7 @@ class Retrieval:
         probes, exhausted = self.vectors, False
         if self.scoring.neighbours:  # A filter does not change who expands a query.
             near, exhausted = self._candidates(
-                probes, _LEAST_DEPTH if filtered else depth, everything
+                probes, LEAST_DEPTH if filtered else depth, everything
             )
             images = np.union1d(images, near)
             taken, own = gallery.take(images), _place(self.own, images)
@@ -68,6 +69,7 @@ class Retrieval:
         if not exhausted:
             more, exhausted = self._candidates(probes, depth, self.selection)
             images = np.union1d(images, more)
+        images = images if also is None else np.union1d(images, also)
         scores = score(query, [_place(self.own, images)], gallery.take(images), self.scoring)
         return images, scores[0], exhausted
 

@@ -11,7 +11,7 @@ from lookalike.index.gallery import Gallery
 from lookalike.records import Embedding, View
 
 # Only an identical file scores 1. The rest are scaled to stay below it, for all their rounding.
-_SCALE = 0.999
+BELOW_IDENTICAL = 0.999
 # From here on the closest image is taken for a copy of the query, rescaled or saved again.
 COPY = 0.8
 _MARGIN = 1e-5
@@ -26,14 +26,14 @@ class Neighbours(NamedTuple):
 
 def direct_scores(queries: Gallery, gallery: Gallery) -> Floats:
     """As `best_pair` gives them, but for an identical file."""
-    return _SCALE * queries.best_pairs(gallery)
+    return BELOW_IDENTICAL * queries.best_pairs(gallery)
 
 
 def best_pair(query: Embedding, item: Embedding, same_file: bool) -> tuple[float, View, View]:
     """The direct score of one image, and the two views that give it."""
     products = query.vectors @ item.vectors.T
     mine, theirs = divmod(int(products.argmax()), len(item.views))
-    direct = 1.0 if same_file else _SCALE * float(products[mine, theirs])
+    direct = 1.0 if same_file else BELOW_IDENTICAL * float(products[mine, theirs])
     return direct, query.views[mine], item.views[theirs]
 
 
@@ -68,7 +68,7 @@ def score(
     if scoring.neighbours:
         found = [find_neighbours(*pair, scoring) for pair in zip(scores, own, strict=True)]
         _expand(scores, found, gallery)
-    scores *= _SCALE
+    scores *= BELOW_IDENTICAL
     for row, image in zip(scores, own, strict=True):
         if image is not None and np.isfinite(row[image]):
             row[image] = 1

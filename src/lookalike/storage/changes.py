@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from lookalike.catalog.draft import Draft
+from lookalike.catalog.version import Version
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import InvalidInputError
 from lookalike.index.encoding import encode_here
@@ -17,7 +18,7 @@ from lookalike.records import Mark, Misfit, Removal, Written, several
 from lookalike.storage.commit import commit
 from lookalike.storage.compaction import tidy
 from lookalike.storage.folder import CollectionFolder
-from lookalike.storage.snapshot import Snapshot
+from lookalike.storage.snapshot import Snapshot, ranking_applied
 from lookalike.storage.spaces import SpaceBuilder
 from lookalike.tasks import IMAGES_PER_TASK
 
@@ -38,21 +39,21 @@ def create(folder: CollectionFolder, encoder: Encoder) -> None:
 def put(live: Snapshot, marks: Iterable[Mark]) -> Written:
     folder, change = live.folder, Put.of(marks)
 
-    def store_images(space: Space) -> None:
-        features = folder.features(space.encoder)
-        if failure := encode_here(change.images, space, features, folder.thumbnails):
+    def store_images(space: Space, version: Version) -> None:
+        stores = folder.stores(ranking_applied(space.encoder, version))
+        if failure := encode_here(change.images, space, stores, folder.settings):
             raise unreadable(change.owner(failure[0]), failure[1])
 
     def edit(draft: Draft) -> tuple[Counter[Outcome], tuple[Misfit, ...]]:
         # It finds work only after an erasure or a new encoder since the first time.
         name = draft.base.index.space
-        store_images(live.space if name == live.space.name else folder.space(name))
+        store_images(live.space if name == live.space.name else folder.space(name), draft.base)
         applied = change.apply(draft)
         for digests in itertools.batched(change.images, IMAGES_PER_TASK, strict=False):
             folder.originals.add((d, change.images[d]) for d in folder.originals.lacking(digests))
         return applied
 
-    store_images(live.space)
+    store_images(live.space, live.version)
     (tally, misfits), version, untidy = commit(folder, edit, known=live)
     tidy(folder, untidy)
     counts = (tally[each] for each in (Outcome.ADDED, Outcome.UPDATED, Outcome.UNCHANGED))

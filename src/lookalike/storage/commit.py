@@ -12,11 +12,12 @@ from lookalike.catalog.version import Indexed, Version
 from lookalike.encoders.record import Scoring
 from lookalike.index.space import Space
 from lookalike.storage.folder import CollectionFolder
+from lookalike.storage.names import names_are_behind
 from lookalike.storage.snapshot import Snapshot
 from lookalike.storage.spaces import SpaceBuilder, graph_is_behind
 
 # The settings of scoring that change no stored vector.
-RANKING = {"neighbours", "power", "turned_weight", "regions"}
+RANKING = {"neighbours", "power", "turned_weight", "regions", "reading"}
 # Up to this many images a new space takes seconds, so a change builds the one that it calls for.
 _FEW_IMAGES = 2048
 
@@ -50,7 +51,7 @@ def commit[T](
     with folder.committing():
         if not (space or folder.exists()):
             raise folder.not_found()
-        with Draft.open(folder.catalog_path) as draft:
+        with folder.draft() as draft:
             result, index = edit(draft), draft.base.index
             ranking = scoring.model_dump(include=RANKING) if scoring else index.ranking
             if not (draft.changed or space or ranking != index.ranking):
@@ -71,7 +72,8 @@ def commit[T](
             draft.publish(history)
         folder.announce()
         stale = builder.is_outgrown(space) or builder.is_mostly_dead(space)
-        return Committed(result, version, stale or graph_is_behind(space))
+        behind = graph_is_behind(space) or names_are_behind(folder, version)
+        return Committed(result, version, stale or behind)
 
 
 def describe(space: Space, images: Integers, ranking: dict[str, bool | int | float]) -> Indexed:

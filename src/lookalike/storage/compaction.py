@@ -1,4 +1,4 @@
-"""Folding small changes into the graph, and renewing a space that they have outgrown.
+"""Folding small changes into the graph and the names, and renewing an outgrown space.
 
 It runs in a process of its own, since Qdrant Edge holds the interpreter while it builds.
 """
@@ -19,6 +19,7 @@ from lookalike.catalog.version import Version
 from lookalike.settings import Settings
 from lookalike.storage.commit import commit
 from lookalike.storage.folder import CollectionFolder
+from lookalike.storage.names import merge_names, names_are_behind
 from lookalike.storage.reading import live_snapshot
 from lookalike.storage.spaces import SpaceBuilder, graph_is_behind
 from lookalike.storage.sweep import sweep
@@ -46,6 +47,8 @@ def compact(folder: CollectionFolder, workers: Workers = IN_PROCESS) -> Version:
             commit(folder, _flag, space=space, known=live)
         elif graph_is_behind(live.space):
             builder.merge_recent(live.space)
+        elif names_are_behind(folder, live.version):
+            merge_names(folder, live.catalog, live.version)
         else:
             sweep(folder)
             return live.version

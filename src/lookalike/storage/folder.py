@@ -12,11 +12,13 @@ from pydantic import BaseModel, Field
 
 from lookalike.blobs import BlobStore
 from lookalike.catalog.catalog import SCHEMA, Catalog
+from lookalike.catalog.draft import Draft
 from lookalike.catalog.marks import File
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.files import exists, storing
 from lookalike.formats import read_record, write_record
+from lookalike.index.encoding import Stores
 from lookalike.index.features import FeatureStore
 from lookalike.index.space import Space
 from lookalike.ingest.sources.read import ORIGINALS
@@ -48,8 +50,9 @@ class CollectionFolder:
         self.settings, self.name = settings, check_name(name or settings.collection, "collection")
         self.path = settings.home / "collections" / self.name
         self.marker, self.catalog_path = self.path / _MARKER, self.path / "catalog.sqlite"
-        self.spaces = self.path / "spaces"
+        self.spaces, self.names = self.path / "spaces", self.path / "names"
         self.thumbnails = BlobStore(self.path / "blobs" / "thumbnails.sqlite")
+        self.readings = BlobStore(self.path / "blobs" / "readings.sqlite")
         self.originals = BlobStore(self.path / "blobs" / ORIGINALS)
         self._locks: dict[Path, FileLock] = {}
 
@@ -77,6 +80,15 @@ class CollectionFolder:
             self.announce()
         return catalog
 
+    @contextmanager
+    def draft(self) -> Iterator[Draft]:
+        """Call it while `committing`."""
+        with (
+            self.readings.lookup() as reading,
+            Draft.open(self.catalog_path, None, reading) as draft,
+        ):
+            yield draft
+
     def announce(self) -> None:
         if not self.exists():
             with storing(self.marker):
@@ -95,6 +107,10 @@ class CollectionFolder:
     def features(self, encoder: Encoder) -> FeatureStore:
         name = f"features-{encoder.record.features_key}.sqlite"
         return FeatureStore(BlobStore(self.path / "blobs" / name))
+
+    def stores(self, encoder: Encoder) -> Stores:
+        readings = self.readings if encoder.record.reads else None
+        return Stores(self.features(encoder), self.thumbnails, readings)
 
     def located(self, file: File) -> File:
         """With the location of its original, if it was put. The folder may have moved since."""

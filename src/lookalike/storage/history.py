@@ -14,6 +14,7 @@ from lookalike.index.graph import server_url
 from lookalike.storage.commit import commit
 from lookalike.storage.folder import CollectionFolder
 from lookalike.storage.migration import migrate
+from lookalike.storage.names import merge_names
 from lookalike.storage.reading import live_snapshot, open_catalog
 from lookalike.storage.spaces import SpaceBuilder
 from lookalike.storage.sweep import remove_spaces, sweep
@@ -75,7 +76,9 @@ def erase(folder: CollectionFolder) -> Erasure:
         sweep(folder, unfinished=True)
         with Catalog(folder.catalog_path, schema="") as catalog:
             catalog.run("DELETE FROM images WHERE number NOT IN (SELECT image FROM links)")
-            for blobs in (folder.thumbnails, folder.originals, folder.features(live.encoder).blobs):
+            merge_names(folder, catalog, version, anew=True)
+            features = folder.features(live.encoder).blobs
+            for blobs in (folder.thumbnails, folder.originals, folder.readings, features):
                 blobs.keep_only(lambda digest: catalog.image(digest) is not None)
             catalog.run("INSERT INTO terms (terms) VALUES ('rebuild')")
             catalog.run("VACUUM")

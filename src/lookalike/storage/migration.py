@@ -39,6 +39,7 @@ from lookalike.ingest.rows import names_in
 from lookalike.records import Field as Column
 from lookalike.storage.commit import RANKING, describe
 from lookalike.storage.folder import CollectionFolder, Marker
+from lookalike.storage.names import merge_names
 from lookalike.text.ids import to_id
 
 _log = logging.getLogger(__name__)
@@ -108,6 +109,7 @@ def _convert(folder: CollectionFolder, state: _State) -> None:
             _convert_version(folder, version)
     _convert_version(folder, live)
     with Catalog(folder.catalog_path, schema="") as catalog:
+        merge_names(folder, catalog, catalog.versions(1)[0], anew=True)
         catalog.run("UPDATE sqlite_sequence SET seq = ? WHERE name = 'versions'", state.published)
     _convert_thumbnails(folder)
     for shard in folder.path.glob("features/*/*.parquet"):

@@ -11,8 +11,10 @@ from typing import NamedTuple
 from lookalike.catalog.catalog import Catalog
 from lookalike.catalog.version import Version
 from lookalike.index.graph import GraphRecord
+from lookalike.index.space import Space
 from lookalike.storage.folder import CollectionFolder
 from lookalike.storage.migration import migrate
+from lookalike.storage.names import newest_segment
 from lookalike.storage.snapshot import Snapshot
 
 # Calls wait this long after one has begun to open a new version. From then on the old one answers.
@@ -37,7 +39,7 @@ def live_snapshot(folder: CollectionFolder) -> Snapshot:
 
 
 class _Known(NamedTuple):
-    """`stamp` is the collection's identity, the version's number and the graph's record."""
+    """`stamp` is the collection's identity, the version's number, and the state of its indexes."""
 
     snapshot: Snapshot
     stamp: tuple[object, ...]
@@ -97,8 +99,8 @@ class Follower:
         identity, version = _identity(folder), live_version(catalog)
         same = earlier.space if earlier and earlier.space.name == version.index.space else None
         space = same or folder.space(version.index.space, self._quick)
-        stamp = identity, version.number, _read(space.folder / GraphRecord.FILE)
-        snapshot = Snapshot(folder, catalog, version, space, earlier.links if earlier else None)
+        stamp = identity, version.number, *self._indexes(space)
+        snapshot = Snapshot(folder, catalog, version, space, earlier)
         if self._prepare:
             self._prepare(snapshot, not same)
         return _Known(snapshot, stamp)
@@ -106,7 +108,10 @@ class Follower:
     def _stamp(self, snapshot: Snapshot) -> tuple[object, ...]:
         """It reads the files, since a network folder may give stale times and sizes."""
         [(number,)] = snapshot.catalog.run("SELECT max(number) FROM versions")
-        return _identity(self._folder), number, _read(snapshot.space.folder / GraphRecord.FILE)
+        return _identity(self._folder), number, *self._indexes(snapshot.space)
+
+    def _indexes(self, space: Space) -> tuple[object, ...]:
+        return _read(space.folder / GraphRecord.FILE), newest_segment(self._folder)
 
 
 def _identity(folder: CollectionFolder) -> tuple[bytes, int | None]:

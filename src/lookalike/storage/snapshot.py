@@ -1,7 +1,10 @@
 """One version of a collection, as searches, watches and evaluations read it."""
 
+import threading
+import weakref
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,16 +13,18 @@ from lookalike.catalog.catalog import Catalog, Marks
 from lookalike.catalog.filters import parse_filters
 from lookalike.catalog.links import Links
 from lookalike.catalog.marks import StoredMark
-from lookalike.catalog.matching import Matcher
+from lookalike.catalog.matching import Matcher, Matches
 from lookalike.catalog.version import Version
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import DamagedError, InvalidInputError, NotFoundError
-from lookalike.index.gallery import Gallery, gather_runs
+from lookalike.index.gallery import Gallery, gather_runs, rows_with
 from lookalike.index.graph import Graph
+from lookalike.index.names.name_index import NameIndex
 from lookalike.index.space import Space
 from lookalike.index.view_table import to_views
 from lookalike.records import Embedding
 from lookalike.storage.folder import CollectionFolder
+from lookalike.storage.names import OpenNames
 
 # How many images stand for the collection when false matches are estimated.
 SAMPLE = 4096
@@ -29,15 +34,9 @@ _FILTERS_KEPT = 16
 class Selection:
     """The marks that pass some filters, by revision, and their images, by position."""
 
-    def __init__(
-        self,
-        marks: Flags,
-        images: Flags,
-        gallery: Gallery,
-        lacking: int = 0,
-        unmatched: tuple[str, ...] = (),
-    ) -> None:
-        self.marks, self.images, self.lacking, self.unmatched = marks, images, lacking, unmatched
+    def __init__(self, matches: Matches, images: Flags, gallery: Gallery) -> None:
+        self.marks, self.lacking, self.fields, self.unmatched = matches
+        self.images = images
         self.view_flags: Flags = np.repeat(images, np.diff(gallery.offsets))
         self.views = int(np.count_nonzero(self.view_flags))
 
@@ -46,11 +45,19 @@ class Selection:
         return np.flatnonzero(self.view_flags)
 
 
+class NameSelection(NamedTuple):
+    """Each wording's weight among selected marks, and how many word marks lack a filtered field."""
+
+    weights: Floats
+    wordings: int
+    lacking: int
+
+
 class Snapshot:
     """An image goes by its position in the space. Marks with the same bytes share one.
 
     Args:
-        earlier: the links of an earlier version, which spare reading all of this one's.
+        earlier: an earlier version, which spares reading all of this one.
     """
 
     def __init__(
@@ -59,12 +66,12 @@ class Snapshot:
         catalog: Catalog,
         version: Version,
         space: Space,
-        earlier: Links | None = None,
+        earlier: Snapshot | None = None,
     ) -> None:
         self.folder, self.catalog, self.version, self.space = folder, catalog, version, space
         self.marks = Marks(catalog, version.number, version.last_revision)
         self.encoder = ranking_applied(space.encoder, version)
-        self.links = Links.of(catalog, version, earlier)
+        self.links: Links = Links.of(catalog, version, earlier.links if earlier else None)
         vectors = space.vectors()
         self.numbers, self.views, self.gallery = vectors
         self._position_of = vectors.position_table(int(self.links.images.max(initial=0)))
@@ -74,6 +81,10 @@ class Snapshot:
             raise DamagedError(f"{space.folder} lacks vectors. Run `lookalike index --rebuild`.")
         self.copies: Integers = np.bincount(self.positions, minlength=len(self.gallery))
         self._selections: dict[tuple[str, ...], Selection] = {}
+        self._name_selections = weakref.WeakKeyDictionary[Selection, NameSelection]()
+        self._open_names: OpenNames | None = earlier._open_names if earlier else None
+        self._names: NameIndex | None = None
+        self._opening = threading.Lock()
 
     def mark(self, id: str) -> StoredMark:
         mark = self.marks.find(id)
@@ -134,13 +145,38 @@ class Snapshot:
         if not (selection := self._selections.get(where)):
             conditions = parse_filters(where, self.version.fields)
             matcher = Matcher(self.marks, self.links)
-            passing, lacking, unmatched = matcher.match(conditions, self.version.counts.searchable)
+            matches = matcher.match(conditions, self.version.counts.searchable)
             images = np.zeros(len(self.gallery), bool)
-            images[self.positions[passing[self.links.revisions]]] = True
-            selection = Selection(passing, images, self.gallery, lacking, unmatched)
+            images[self.positions[matches.passing[self.links.revisions]]] = True
+            selection = Selection(matches, images, self.gallery)
             recent = list(self._selections.items())[-_FILTERS_KEPT:]
             self._selections = dict(recent) | {where: selection}
         return selection
+
+    def select_names(self, selection: Selection) -> NameSelection:
+        if not (known := self._name_selections.get(selection)):
+            names, links, total = self.names, self.links, self.version.counts.word_marks
+            weights = names.weights_among(selection.marks) if selection.fields else names.weights
+            lacking = Matcher(self.marks, links).lacking(
+                [(field, total - field.word_marks) for field in selection.fields],
+                lambda: np.setdiff1d(names.borne_by(links.alive).revisions, links.revisions),
+            )
+            known = NameSelection(weights, int(np.count_nonzero(weights)), lacking)
+            self._name_selections[selection] = known
+        return known
+
+    def images_of(self, revisions: Integers) -> Integers:
+        return self.positions[rows_with(self.links.revisions, revisions)]
+
+    @property
+    def names(self) -> NameIndex:
+        """Opened on first use."""
+        with self._opening:
+            if self._names is None:
+                opened = OpenNames.load(self.folder, self.space.quick, self._open_names)
+                self._open_names = opened.up_to(self.catalog, self.version)
+                self._names = self._open_names.among(self.links)
+            return self._names
 
     @cached_property
     def graph(self) -> Graph:
@@ -160,7 +196,7 @@ class Snapshot:
 
     @cached_property
     def _everything(self) -> Selection:
-        return Selection(self.links.alive, self.copies > 0, self.gallery)
+        return Selection(Matches(self.links.alive, 0, [], ()), self.copies > 0, self.gallery)
 
 
 def read_digest(text: str) -> bytes:

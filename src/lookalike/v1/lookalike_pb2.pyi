@@ -247,20 +247,36 @@ class Hit(_message.Message):
     COPIES_FIELD_NUMBER: _builtins.int
     FALSE_MATCHES_FIELD_NUMBER: _builtins.int
     NAMES_FIELD_NUMBER: _builtins.int
+    PICTURE_SCORE_FIELD_NUMBER: _builtins.int
+    NAME_SCORE_FIELD_NUMBER: _builtins.int
+    MATCHED_NAME_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    READ_FIELD_NUMBER: _builtins.int
+    COLLECTION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     score: _builtins.float
     """What it is ranked by. At most 1, which only an identical file gets."""
     direct_score: _builtins.float
     """That of the pair of views alone, which no other item influences."""
     digest: _builtins.str
-    """The SHA-256 of the file, in hexadecimal."""
+    """The SHA-256 of the file, in hexadecimal. Empty for a word mark."""
     false_matches: _builtins.float
-    """How many unrelated images in 10,000 have as high a direct score. It means the same for every
-    query, collection and encoder. Unset among fewer than 20 images.
+    """How many unrelated marks in 10,000 match as well, by picture or by name. It means the same for
+    every query, collection and encoder. Unset among fewer than 20.
     """
+    picture_score: _builtins.float
+    """The two shares of the score. Each is unset if its kind was not compared."""
+    name_score: _builtins.float
+    matched_name: _builtins.str
+    """Its name, or the words read in it, that gave the name's score."""
+    reason: _builtins.str
+    """Why it matched, in plain words."""
+    read: _builtins.str
+    """The words that were read in its image."""
+    collection: _builtins.str
     @_builtins.property
     def query_view(self) -> Global___View:
-        """The pair of views that are most alike."""
+        """The pair of views that are most alike. Unset if no pictures were compared."""
 
     @_builtins.property
     def item_view(self) -> Global___View: ...
@@ -285,14 +301,29 @@ class Hit(_message.Message):
         copies: _abc.Iterable[Global___Copy] | None = ...,
         false_matches: _builtins.float | None = ...,
         names: _abc.Iterable[_builtins.str] | None = ...,
+        picture_score: _builtins.float | None = ...,
+        name_score: _builtins.float | None = ...,
+        matched_name: _builtins.str = ...,
+        reason: _builtins.str = ...,
+        read: _builtins.str = ...,
+        collection: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "false_matches", b"false_matches", "item_view", b"item_view", "query_view", b"query_view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "_name_score", b"_name_score", "_picture_score", b"_picture_score", "false_matches", b"false_matches", "item_view", b"item_view", "name_score", b"name_score", "picture_score", b"picture_score", "query_view", b"query_view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "copies", b"copies", "digest", b"digest", "direct_score", b"direct_score", "false_matches", b"false_matches", "id", b"id", "item_view", b"item_view", "metadata", b"metadata", "names", b"names", "query_view", b"query_view", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "_name_score", b"_name_score", "_picture_score", b"_picture_score", "collection", b"collection", "copies", b"copies", "digest", b"digest", "direct_score", b"direct_score", "false_matches", b"false_matches", "id", b"id", "item_view", b"item_view", "matched_name", b"matched_name", "metadata", b"metadata", "name_score", b"name_score", "names", b"names", "picture_score", b"picture_score", "query_view", b"query_view", "read", b"read", "reason", b"reason", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__false_matches: _TypeAlias = _typing.Literal["false_matches"]  # noqa: Y015
     _WhichOneofArgType__false_matches: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches"]  # noqa: Y015
+    _WhichOneofReturnType__name_score: _TypeAlias = _typing.Literal["name_score"]  # noqa: Y015
+    _WhichOneofArgType__name_score: _TypeAlias = _typing.Literal["_name_score", b"_name_score"]  # noqa: Y015
+    _WhichOneofReturnType__picture_score: _TypeAlias = _typing.Literal["picture_score"]  # noqa: Y015
+    _WhichOneofArgType__picture_score: _TypeAlias = _typing.Literal["_picture_score", b"_picture_score"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__false_matches) -> _WhichOneofReturnType__false_matches | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__name_score) -> _WhichOneofReturnType__name_score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__picture_score) -> _WhichOneofReturnType__picture_score | None: ...
 
 Global___Hit: _TypeAlias = Hit  # noqa: Y015
 
@@ -361,12 +392,13 @@ class Scope(_message.Message):
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     MAX_FALSE_MATCHES_FIELD_NUMBER: _builtins.int
     UNMATCHED_FIELD_NUMBER: _builtins.int
+    UNREAD_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     updated: _builtins.str
     """When an image or a record last arrived, in RFC 3339."""
     items: _builtins.int
     without_image: _builtins.int
-    """Word marks, and records whose image was never found."""
+    """Records whose image was never found, and word marks unless the search compared wording."""
     unreadable: _builtins.int
     """Files that could not be read."""
     lacking_field: _builtins.int
@@ -374,6 +406,8 @@ class Scope(_message.Message):
     min_score: _builtins.float
     max_false_matches: _builtins.float
     """Of a watch without a minimum score."""
+    unread: _builtins.int
+    """If the search compared wording: the marks with no name, and an image that was never read."""
     @_builtins.property
     def where(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -393,10 +427,11 @@ class Scope(_message.Message):
         min_score: _builtins.float | None = ...,
         max_false_matches: _builtins.float | None = ...,
         unmatched: _abc.Iterable[_builtins.str] | None = ...,
+        unread: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "max_false_matches", b"max_false_matches", "min_score", b"min_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "items", b"items", "lacking_field", b"lacking_field", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "unmatched", b"unmatched", "unreadable", b"unreadable", "updated", b"updated", "where", b"where", "without_image", b"without_image"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "items", b"items", "lacking_field", b"lacking_field", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "unmatched", b"unmatched", "unread", b"unread", "unreadable", b"unreadable", "updated", b"updated", "where", b"where", "without_image", b"without_image"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_false_matches: _TypeAlias = _typing.Literal["max_false_matches"]  # noqa: Y015
     _WhichOneofArgType__max_false_matches: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches"]  # noqa: Y015
@@ -424,6 +459,11 @@ class SearchRequest(_message.Message):
     WHERE_FIELD_NUMBER: _builtins.int
     MIN_SCORE_FIELD_NUMBER: _builtins.int
     FOLD_FIELD_NUMBER: _builtins.int
+    NAME_FIELD_NUMBER: _builtins.int
+    OTHER_NAMES_FIELD_NUMBER: _builtins.int
+    MATCH_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    OTHER_COLLECTIONS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """Default: the collection that the server was started with. The same holds for every request."""
     image: _builtins.bytes
@@ -440,6 +480,12 @@ class SearchRequest(_message.Message):
     """From 0 to 1. Hits are then ranked by their direct score, and none is below this."""
     fold: _builtins.bool
     """Gives the items that share an image as one hit."""
+    name: _builtins.str
+    """Of at most 1,000 characters. Beside a query, it replaces the words in that."""
+    match: _builtins.str
+    """How the name is compared: similar, exact, starts-with, contains or wildcard. Default: similar."""
+    by: _builtins.str
+    """picture or name leaves the other out. Default: both, if the collection's encoder reads words."""
     @_builtins.property
     def embedding(self) -> Global___Embedding:
         """From Embed or GetItem."""
@@ -451,6 +497,14 @@ class SearchRequest(_message.Message):
     @_builtins.property
     def where(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to 32 filters that must all hold: FIELD=A,B  FIELD!=A  FIELD>=X  FIELD<=X  FIELD~WORD"""
+
+    @_builtins.property
+    def other_names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 31 more spellings of the name. The best match counts."""
+
+    @_builtins.property
+    def other_collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 15 more collections, for one ranking of them all."""
 
     def __init__(
         self,
@@ -466,21 +520,30 @@ class SearchRequest(_message.Message):
         where: _abc.Iterable[_builtins.str] | None = ...,
         min_score: _builtins.float | None = ...,
         fold: _builtins.bool = ...,
+        name: _builtins.str | None = ...,
+        other_names: _abc.Iterable[_builtins.str] | None = ...,
+        match: _builtins.str = ...,
+        by: _builtins.str = ...,
+        other_collections: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_k", b"_k", "_min_score", b"_min_score", "crop", b"crop", "embedding", b"embedding", "id", b"id", "image", b"image", "k", b"k", "min_score", b"min_score", "query", b"query", "text", b"text"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_k", b"_k", "_min_score", b"_min_score", "_name", b"_name", "crop", b"crop", "embedding", b"embedding", "id", b"id", "image", b"image", "k", b"k", "min_score", b"min_score", "name", b"name", "query", b"query", "text", b"text"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_k", b"_k", "_min_score", b"_min_score", "collection", b"collection", "crop", b"crop", "embedding", b"embedding", "fold", b"fold", "id", b"id", "image", b"image", "k", b"k", "min_score", b"min_score", "part", b"part", "query", b"query", "text", b"text", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_k", b"_k", "_min_score", b"_min_score", "_name", b"_name", "by", b"by", "collection", b"collection", "crop", b"crop", "embedding", b"embedding", "fold", b"fold", "id", b"id", "image", b"image", "k", b"k", "match", b"match", "min_score", b"min_score", "name", b"name", "other_collections", b"other_collections", "other_names", b"other_names", "part", b"part", "query", b"query", "text", b"text", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__k: _TypeAlias = _typing.Literal["k"]  # noqa: Y015
     _WhichOneofArgType__k: _TypeAlias = _typing.Literal["_k", b"_k"]  # noqa: Y015
     _WhichOneofReturnType__min_score: _TypeAlias = _typing.Literal["min_score"]  # noqa: Y015
     _WhichOneofArgType__min_score: _TypeAlias = _typing.Literal["_min_score", b"_min_score"]  # noqa: Y015
+    _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
+    _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
     _WhichOneofReturnType_query: _TypeAlias = _typing.Literal["image", "id", "embedding", "text"]  # noqa: Y015
     _WhichOneofArgType_query: _TypeAlias = _typing.Literal["query", b"query"]  # noqa: Y015
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__k) -> _WhichOneofReturnType__k | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__min_score) -> _WhichOneofReturnType__min_score | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType_query) -> _WhichOneofReturnType_query | None: ...
 
@@ -494,8 +557,11 @@ class SearchResponse(_message.Message):
     HITS_FIELD_NUMBER: _builtins.int
     VIEWS_FIELD_NUMBER: _builtins.int
     SCOPE_FIELD_NUMBER: _builtins.int
+    READ_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     """The version of the collection that answered."""
+    read: _builtins.str
+    """The words that were read in the query. To correct them, search again with a name."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hit]:
         """Best first."""
@@ -513,10 +579,11 @@ class SearchResponse(_message.Message):
         hits: _abc.Iterable[Global___Hit] | None = ...,
         views: _abc.Iterable[Global___View] | None = ...,
         scope: Global___Scope | None = ...,
+        read: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["scope", b"scope"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hits", b"hits", "scope", b"scope", "version", b"version", "views", b"views"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hits", b"hits", "read", b"read", "scope", b"scope", "version", b"version", "views", b"views"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -874,7 +941,7 @@ class Finding(_message.Message):
     """Printed with it, such as that the hits are a selection."""
     @_builtins.property
     def search(self) -> Global___SearchRequest:
-        """Only its query, crop and part are read. Without a query, the section has no picture."""
+        """Only its query, name, crop and part are read. Without a query, the section has no picture."""
 
     @_builtins.property
     def result(self) -> Global___SearchResponse:
@@ -903,6 +970,7 @@ class ReportRequest(_message.Message):
     COLLECTION_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
+    OTHER_COLLECTIONS_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     format: _builtins.str
     """html, csv, or labels with a group for each finding. Default: html."""
@@ -910,16 +978,21 @@ class ReportRequest(_message.Message):
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
         """At least one."""
 
+    @_builtins.property
+    def other_collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """As in SearchRequest."""
+
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         findings: _abc.Iterable[Global___Finding] | None = ...,
         format: _builtins.str = ...,
+        other_collections: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "findings", b"findings", "format", b"format"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "findings", b"findings", "format", b"format", "other_collections", b"other_collections"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1207,8 +1280,11 @@ class EvaluateRequest(_message.Message):
     COLLECTION_FIELD_NUMBER: _builtins.int
     QUERY_SETS_FIELD_NUMBER: _builtins.int
     PROTOCOL_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     protocol: Global___Protocol.ValueType
+    by: _builtins.str
+    """As in SearchRequest."""
     @_builtins.property
     def query_sets(self) -> _containers.RepeatedCompositeFieldContainer[Global___QuerySet]:
         """At least one."""
@@ -1219,10 +1295,11 @@ class EvaluateRequest(_message.Message):
         collection: _builtins.str = ...,
         query_sets: _abc.Iterable[Global___QuerySet] | None = ...,
         protocol: Global___Protocol.ValueType = ...,
+        by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "protocol", b"protocol", "query_sets", b"query_sets"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by", b"by", "collection", b"collection", "protocol", b"protocol", "query_sets", b"query_sets"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class LookalikeServiceStub:
-    """Finds the images of a collection that look like a given one.
+    """Finds the marks of a collection that look, read or sound like a given one.
 
     Failures use these codes:
     INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit
@@ -92,7 +92,7 @@ class LookalikeServiceStub:
 
 
 class LookalikeServiceServicer:
-    """Finds the images of a collection that look like a given one.
+    """Finds the marks of a collection that look, read or sound like a given one.
 
     Failures use these codes:
     INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit
@@ -224,7 +224,7 @@ def add_LookalikeServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class LookalikeService:
-    """Finds the images of a collection that look like a given one.
+    """Finds the marks of a collection that look, read or sound like a given one.
 
     Failures use these codes:
     INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit

@@ -13,7 +13,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class LookalikeServiceStub:
-    """Finds the images of a collection that look like a given one.
+    """Finds the marks of a collection that look, read or sound like a given one.
 
     Failures use these codes:
       INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit
@@ -46,7 +46,7 @@ class LookalikeServiceStub:
     """Records alerts as delivered."""
 
 class LookalikeServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Finds the images of a collection that look like a given one.
+    """Finds the marks of a collection that look, read or sound like a given one.
 
     Failures use these codes:
       INVALID_ARGUMENT     an unreadable image, a bad label or filter, or a value past a limit

@@ -166,7 +166,8 @@ class Watch:
                 key = hashlib.sha256(mark + match.image + item.id.encode()).hexdigest()[:32]
                 if item.id not in met and not self.ledger.is_reported(key):
                     due = True
-                    hit = Hit(item.id, *evidence, item.record, (), match.false_matches, item.names)
+                    rest = item.record, (), match.false_matches, item.names, match.score
+                    hit = Hit(item.id, *evidence, *rest, collection=self.snapshot.folder.name)
                     yield Alert(key, name, hit)
                 met.add(item.id)
             if not due:

@@ -8,7 +8,20 @@ from lookalike.errors import InvalidInputError
 from lookalike.images.crop import checked
 from lookalike.images.files import read_image
 from lookalike.limits import DEFAULT_HITS
-from lookalike.records import Box, Crop, Embedding, ItemId, Part, Query, Text, View, ViewKind
+from lookalike.records import (
+    Box,
+    Crop,
+    Embedding,
+    ItemId,
+    Match,
+    Name,
+    Part,
+    Picture,
+    Query,
+    Text,
+    View,
+    ViewKind,
+)
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.wire.convert import member, optional
 
@@ -45,6 +58,13 @@ def read_embedding(message: pb.Embedding) -> Embedding:
 def write_query(query: Query, request: pb.SearchRequest) -> pb.SearchRequest:
     """Put a query into a request, and return that."""
     match query:
+        case None:
+            pass
+        case Name(image=image, match=match):
+            request.name, *others = query.texts
+            request.other_names.extend(others)
+            request.match = match
+            write_query(image, request)
         case Part(mark, kind):
             request.part = _number(ViewKind(kind))
             write_query(mark, request)
@@ -63,6 +83,15 @@ def write_query(query: Query, request: pb.SearchRequest) -> pb.SearchRequest:
 
 
 def read_query(message: pb.SearchRequest) -> Query:
+    picture = _read_picture(message)
+    if names := [message.name] * message.HasField("name") + list(message.other_names):
+        return Name(names[0] if len(names) == 1 else names, picture, message.match or Match.SIMILAR)
+    if message.match:
+        raise InvalidInputError("Only a name has a way to match. Give one.")
+    return picture
+
+
+def _read_picture(message: pb.SearchRequest) -> Picture | None:
     mark: bytes | ItemId | Embedding | Crop
     match message.WhichOneof("query"), message.HasField("crop"):
         case "image" | "id" as given, cropped:
@@ -72,8 +101,8 @@ def read_query(message: pb.SearchRequest) -> Query:
             mark = read_embedding(message.embedding)
         case "text", False if not message.part:
             return Text(message.text)
-        case None, _:
-            raise InvalidInputError("A search needs an image, an id, an embedding or a text.")
+        case None, False if not message.part:
+            return None
         case _:
             raise InvalidInputError("Only an image or an id has a crop, and a text has no part.")
     return Part(mark, member(_KINDS, message.part, "kind of view")) if message.part else mark
@@ -82,7 +111,8 @@ def read_query(message: pb.SearchRequest) -> Query:
 def read_options(message: pb.SearchRequest) -> dict[str, Any]:
     """The keywords of `search`, beside its query."""
     k = message.k if message.HasField("k") else DEFAULT_HITS
-    return {"k": k, "where": message.where, "fold": message.fold} | optional(message, "min_score")
+    options = {"k": k, "where": message.where, "fold": message.fold, "by": message.by}
+    return options | optional(message, "min_score")
 
 
 def _number(kind: ViewKind) -> pb.ViewKind.ValueType:

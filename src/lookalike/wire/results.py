@@ -29,6 +29,7 @@ from lookalike.wire.queries import (
 )
 
 _SMALL_BYTES = 50_000
+_VIEWS = "query_view", "item_view"
 
 
 def write_result(result: SearchResult) -> pb.SearchResponse:
@@ -38,7 +39,7 @@ def write_result(result: SearchResult) -> pb.SearchResponse:
 
 def read_result(message: pb.SearchResponse) -> SearchResult:
     hits, views = tuple(map(_read_hit, message.hits)), tuple(map(read_view, message.views))
-    return SearchResult(message.version, hits, views, _read_scope(message.scope))
+    return SearchResult(message.version, hits, views, _read_scope(message.scope), message.read)
 
 
 def write_finding(finding: Finding) -> pb.Finding:
@@ -53,8 +54,9 @@ def write_finding(finding: Finding) -> pb.Finding:
 
 
 def read_finding(message: pb.Finding) -> Finding:
-    query = read_query(message.search) if message.search.WhichOneof("query") else None
-    return Finding(message.name, query, read_result(message.result), message.note)
+    return Finding(
+        message.name, read_query(message.search), read_result(message.result), message.note
+    )
 
 
 def write_screening(screening: Screening) -> pb.WatchResponse:
@@ -89,7 +91,7 @@ def read_info(message: pb.Collection) -> CollectionInfo:
 
 
 def _write_hit(hit: Hit) -> pb.Hit:
-    views = {"query_view": write_view(hit.query_view), "item_view": write_view(hit.item_view)}
+    views = {name: (view := getattr(hit, name)) and write_view(view) for name in _VIEWS}
     return copy(hit, pb.Hit, copies=[copy(each, pb.Copy) for each in hit.copies], **views)
 
 
@@ -97,11 +99,10 @@ def _read_hit(hit: pb.Hit) -> Hit:
     return copy(
         hit,
         Hit,
-        query_view=read_view(hit.query_view),
-        item_view=read_view(hit.item_view),
         metadata=_sorted(hit.metadata),
         copies=tuple(copy(each, Copy, metadata=_sorted(each.metadata)) for each in hit.copies),
-        **optional(hit, "false_matches"),
+        **optional(hit, "false_matches", "picture_score", "name_score"),
+        **{name: view and read_view(view) for name, view in optional(hit, *_VIEWS).items()},
     )
 
 

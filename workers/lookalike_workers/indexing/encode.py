@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,12 +11,11 @@ from lookalike.blobs import BlobStore
 from lookalike.catalog.marks import File
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.joining import SHARED, trained_part
-from lookalike.errors import InvalidInputError, UnreadableImageError
-from lookalike.images.decode import decode
-from lookalike.images.thumbnail import thumbnail
-from lookalike.index.features import Features, FeatureStore
+from lookalike.errors import InvalidInputError
+from lookalike.index.encoding import Stores
+from lookalike.index.features import Features
 from lookalike.index.view_table import flat, view_table_of
-from lookalike.ingest.sources.read import Reader, describe_location
+from lookalike.ingest.sources.read import describe_location
 from lookalike.ingest.spool import Spool
 from lookalike.progress import Progress
 from lookalike.storage.folder import CollectionFolder
@@ -41,20 +40,17 @@ def encode_missing(
 ) -> Reasons:
     """Encode each image that the collection lacks, once. Returns why some could not be."""
     located = map(folder.located, files)
-    return encode_into(
-        folder.features(encoder), folder.thumbnails, located, encoder, pool, progress
-    )
+    return encode_into(folder.stores(encoder), located, encoder, pool, progress)
 
 
 def encode_into(
-    features: FeatureStore,
-    thumbnails: BlobStore | None,
+    stores: Stores,
     files: Iterable[File],
     encoder: Encoder,
     pool: Pool,
     progress: Progress,
 ) -> Reasons:
-    waiting, reasons, done = _lacking(files, features.blobs), dict[bytes, str](), 0
+    waiting, reasons, done = lacking_from(files, stores.features.blobs), dict[bytes, str](), 0
     total = len(waiting)
     for some in itertools.batched(waiting.items(), _IMAGES_PER_ROUND, strict=False):
         # Ray takes seconds to import, and a run that changes little never needs it.
@@ -63,11 +59,10 @@ def encode_into(
 
         progress("Encoding", done, total)
         pool.start()
-        with closing(
-            extract(dict(some), encoding(encoder, pool.settings), pool.settings)
-        ) as batches:
+        pipeline = encoding(encoder, pool.settings, stores.readings is not None)
+        with closing(extract(dict(some), pipeline, pool.settings)) as batches:
             for batch in batches:
-                reasons |= _store(batch, features, thumbnails)
+                reasons |= _store(batch, stores)
                 progress("Encoding", done := done + len(batch), total)
     return reasons
 
@@ -83,24 +78,14 @@ def encode_joined(
     """Like `encode_missing`, but run only the trained network: the live features have the rest."""
     part = trained_part(joined)
     store, own = folder.features(joined), folder.features(part)
-    lacking = {digest for digest, _ in _lacking(files, store.blobs).items()}
+    lacking = {digest for digest, _ in lacking_from(files, store.blobs).items()}
     wanted = (folder.located(file) for file in files if file.digest in lacking)
-    reasons = encode_into(own, None, wanted, part, pool, progress)
+    reasons = encode_into(Stores(own), wanted, part, pool, progress)
     for batch in folder.features(live).read(lacking - reasons.keys()):
         values = np.hstack([batch.values[:, :SHARED], own.get(batch.digests).values])
         store.add(batch._replace(values=values))
     own.blobs.delete()
     return reasons
-
-
-def draw_missing_thumbnails(files: Iterable[File], folder: CollectionFolder, pool: Pool) -> int:
-    """Returns how many could not be drawn, since their files are gone or changed."""
-    waiting = _lacking(map(folder.located, files), folder.thumbnails)
-    left, batches = len(waiting), itertools.batched(waiting.items(), IMAGES_PER_TASK, strict=False)
-    for drawn in pool.workers.anywhere(_draw, batches):
-        folder.thumbnails.add(drawn)
-        left -= len(drawn)
-    return left
 
 
 def refuse_losses(lost: list[File]) -> None:
@@ -112,7 +97,7 @@ def refuse_losses(lost: list[File]) -> None:
         )
 
 
-def _lacking(files: Iterable[File], blobs: BlobStore) -> Spool[bytes, str]:
+def lacking_from(files: Iterable[File], blobs: BlobStore) -> Spool[bytes, str]:
     """The locations of the images that a store lacks, by their digests."""
     waiting = Spool[bytes, str]()
     for batch in itertools.batched(files, IMAGES_PER_TASK, strict=False):
@@ -123,24 +108,12 @@ def _lacking(files: Iterable[File], blobs: BlobStore) -> Spool[bytes, str]:
     return waiting
 
 
-def _store(batch: pa.Table, features: FeatureStore, thumbnails: BlobStore | None) -> Reasons:
+def _store(batch: pa.Table, stores: Stores) -> Reasons:
     good, bad = (
         batch.filter(test) for test in (batch["error"].is_null(), batch["error"].is_valid())
     )
     if digests := good["digest"].to_pylist():
-        if thumbnails:  # These first: an image counts as encoded once it has features.
-            thumbnails.add(zip(digests, good["thumbnail"].to_pylist(), strict=True))
         views, counts = view_table_of(good)
-        features.add(
-            Features(digests, counts, views, flat(good["features"]).reshape(len(views), -1))
-        )
+        features = Features(digests, counts, views, flat(good["features"]).reshape(len(views), -1))
+        stores.add(features, good["thumbnail"].to_pylist(), good["words"].to_pylist())
     return dict(zip(bad["digest"].to_pylist(), bad["error"].to_pylist(), strict=True))
-
-
-def _draw(images: Sequence[tuple[bytes, str]]) -> list[tuple[bytes, bytes]]:
-    drawn = []
-    with Reader() as reader:
-        for digest, location in sorted(images, key=lambda image: image[1]):
-            with suppress(UnreadableImageError):
-                drawn.append((digest, thumbnail(decode(reader.read_unchanged(location, digest)))))
-    return drawn

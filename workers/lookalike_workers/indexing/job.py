@@ -30,6 +30,7 @@ from lookalike.settings import Settings
 from lookalike.storage.commit import RANKING, commit
 from lookalike.storage.compaction import compact
 from lookalike.storage.folder import CollectionFolder
+from lookalike.storage.names import merge_names, names_are_damaged
 from lookalike.storage.reading import open_catalog
 from lookalike.storage.snapshot import Snapshot, ranking_applied
 from lookalike.storage.sweep import sweep
@@ -89,6 +90,7 @@ def index(
     prune: bool = False,
     force: bool = False,
     rebuild: bool = False,
+    reread: bool = False,
     progress: Progress = unwatched,
 ) -> IndexReport:
     """Add the new and changed marks of some sources and a table, as one version.
@@ -107,6 +109,7 @@ def index(
         prune: remove the items that have left these sources.
         force: prune even most of a source.
         rebuild: fit the projection and load the store again, from the stored features.
+        reread: read the words of every image again, as after a change of the reader's weights.
     """
     folder = CollectionFolder(settings or Settings.load())
     chosen = find_encoder(encoder) if isinstance(encoder, str) else encoder
@@ -131,9 +134,11 @@ def index(
         marks = Marks(catalog, version.number, version.last_revision)
         options = Options(id_prefix, replace, restore, prune, force)
         update = Update.prepare(marks, listed, metadata, options, progress, pool.workers.anywhere)
+        if version.number and (rebuild or names_are_damaged(folder)):
+            merge_names(folder, catalog, version, anew=True)
         try:
             run = Run(folder, version, update, chosen, pool, progress)
-            applied, after = carry_out(run, None if rebuild else live, hold_out)
+            applied, after = carry_out(run, None if rebuild else live, hold_out, reread)
         finally:
             sweep(folder)
         tally, join, counts = applied.tally, applied.join, after.counts
@@ -150,24 +155,30 @@ def index(
 
 
 def carry_out(
-    run: Run, live: Snapshot | None, hold_out: Sequence[QuerySet] = ()
+    run: Run, live: Snapshot | None, hold_out: Sequence[QuerySet] = (), reread: bool = False
 ) -> tuple[Applied, Version]:
     """Without `live`, the projection is fitted anew."""
     folder, update, tests = run.folder, run.update, run.test_split(hold_out)
     if live and (run.was_fitted_on(tests) or not _same_vectors(live.encoder, run.encoder)):
         live = None
     mending = _thumbnails_left(folder) < run.version.index.images or not live
+    if reread:
+        folder.readings.delete()
     run.encode(everything=not live)
     keyed = update.table and update.table.keys
     if len(update.files) and not (any(update.readable()) or update.withheld or keyed):
         return Applied(Counter()), run.version
     if mending and run.version.number:
         run.mend_thumbnails()
+    gaining = run.read(reread)
     space = run.new_space(live, [file for files in tests.values() for file in files])
 
     def edit(draft: Draft) -> Applied:
         applied = update.apply(draft, list(tests))
         run.catch_up(draft)
+        for mark in draft.all() if gaining else ():
+            if reread or not mark.is_read:
+                draft.put(mark)
         return applied
 
     scoring = run.encoder.record.scoring

@@ -48,19 +48,19 @@ def preparing(preparation: Preparation) -> Pipeline:
     return Pipeline(preparation, lambda files: _prepared(files, preparation))
 
 
-def encoding(encoder: Encoder, settings: Settings) -> Pipeline:
+def encoding(encoder: Encoder, settings: Settings, reads: bool = False) -> Pipeline:
     """Its blocks are the tables of `stages.Encode`."""
 
     def over(files: pa.Table) -> Flow:
         gpus = Gpus() if settings.runtime == "openvino" else find_gpus()
         if settings.runtime == "torch" or gpus.usable:
-            return _on_torch(files, encoder, settings, gpus)
-        return _on_openvino(files, encoder, settings)
+            return _on_torch(files, encoder, settings, gpus, reads)
+        return _on_openvino(files, encoder, settings, reads)
 
     return Pipeline(encoder.record.preparation, over)
 
 
-def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Flow:
+def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings, reads: bool) -> Flow:
     """One single-threaded actor a core, or fewer with more threads if work or memory is short."""
     from lookalike.encoders.runtimes.openvino import converted
 
@@ -73,7 +73,7 @@ def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Flow:
     own = settings.model_copy(update={"runtime": "openvino", "cpus": threads})
     dataset = _dataset(batches).map_batches(
         PrepareAndEncode,
-        fn_constructor_args=(encoder, own),
+        fn_constructor_args=(encoder, own, reads),
         compute=_pool(actors),
         num_cpus=threads,
         **_WHOLE_TABLES,
@@ -82,12 +82,15 @@ def _on_openvino(files: pa.Table, encoder: Encoder, settings: Settings) -> Flow:
     return Flow(dataset, 2 * actors * _BATCHES_PER_ACTOR * len(batches[0]))
 
 
-def _on_torch(files: pa.Table, encoder: Encoder, settings: Settings, gpus: Gpus) -> Flow:
+def _on_torch(
+    files: pa.Table, encoder: Encoder, settings: Settings, gpus: Gpus, reads: bool
+) -> Flow:
     """One actor a GPU, which holds no core: those of every node decode, to keep it fed."""
     if weights := encoder.record.pretrained:
         fetch(weights)
     preparation = encoder.record.preparation
-    prepared, in_flight = _prepared(files, preparation)
+    reading = settings.model_copy(update={"cpus": 1}) if reads else None
+    prepared, in_flight = _prepared(files, preparation, reading)
     pixels = _PIXELS_PER_GPU_BATCH if gpus.usable else _PIXELS_PER_BATCH
     rows = math.ceil(pixels / preparation.side**2)
     actors = max(1, min(gpus.usable, math.ceil(len(files) / rows)))
@@ -105,9 +108,9 @@ def _on_torch(files: pa.Table, encoder: Encoder, settings: Settings, gpus: Gpus)
     return Flow(dataset, in_flight + actors * _BATCHES_PER_ACTOR * rows)
 
 
-def _prepared(files: pa.Table, preparation: Preparation) -> Flow:
+def _prepared(files: pa.Table, preparation: Preparation, reading: Settings | None = None) -> Flow:
     batches, resources = _batches(files, preparation), ray.cluster_resources()
-    stage = functools.partial(prepare_files, preparation=preparation)
+    stage = functools.partial(prepare_files, preparation=preparation, reading=reading)
     dataset = _dataset(batches).map_batches(stage, max_retries=0, **_WHOLE_TABLES)
     # Decoded batches queue up, as many as the object store holds.
     queued = resources["object_store_memory"] / (3 * preparation.side**2)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.arrays import Integers
+from lookalike.blobs import BlobStore
 from lookalike.catalog.catalog import PAGE, Catalog
 from lookalike.catalog.draft import Draft, number_image
 from lookalike.catalog.marks import File
@@ -17,6 +18,7 @@ from lookalike.encoders.encoder import Encoder
 from lookalike.errors import DamagedError
 from lookalike.evaluation.datasets.read import reserved_for_testing
 from lookalike.evaluation.results import QuerySet, Split
+from lookalike.images.thumbnail import thumbnail
 from lookalike.index.graph import server_url
 from lookalike.index.space import Space
 from lookalike.ingest.finder import Finder
@@ -26,8 +28,8 @@ from lookalike.storage.folder import CollectionFolder
 from lookalike.storage.snapshot import Snapshot
 from lookalike.storage.spaces import SpaceBuilder, graph_is_behind
 from lookalike.text.ids import spellings
+from lookalike_workers.indexing.backfill import Make, backfill, reading
 from lookalike_workers.indexing.encode import (
-    draw_missing_thumbnails,
     encode_missing,
     refuse_losses,
 )
@@ -73,8 +75,20 @@ class Run:
 
     def mend_thumbnails(self) -> None:
         files = itertools.chain(self.update.readable(), self.update.staying())
-        if lost := draw_missing_thumbnails(files, self.folder, self.pool):
+        if lost := self._backfill(self.folder.thumbnails, thumbnail, files, "Drawing thumbnails"):
             _log.warning("%d lost thumbnails cannot be drawn again: their files are gone.", lost)
+
+    def read(self, again: bool) -> bool:
+        """Read the images that have not been. Returns whether stored marks may gain words."""
+        if not self.encoder.record.reads:
+            return False
+        counts, folder = self.version.counts, self.folder
+        stored = again or counts.read < counts.searchable
+        files = itertools.chain(self.update.readable(), self.update.staying() if stored else ())
+        unread = (file for file in files if again or file.words is None)
+        if lost := self._backfill(folder.readings, reading(folder.settings), unread, "Reading"):
+            _log.warning("The words of %d images cannot be read: their files are gone.", lost)
+        return stored
 
     def new_space(self, live: Snapshot | None, held_out: Iterable[File]) -> Space | None:
         """Fit a new one unless `live` is given and still serves. Then it gets the new images."""
@@ -101,6 +115,10 @@ class Run:
 
     def _encode(self, files: Iterable[File]) -> dict[bytes, str]:
         return encode_missing(files, self.encoder, self.folder, self.pool, self.progress)
+
+    def _backfill(self, blobs: BlobStore, make: Make, files: Iterable[File], task: str) -> int:
+        located = map(self.folder.located, files)
+        return backfill(blobs, make, located, self.pool, self.progress, task)
 
     def _arrived(self, draft: Draft) -> Iterable[File]:
         return (file for mark in draft.all(self.version.last_revision) for file in mark.images)

@@ -13,7 +13,7 @@ from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import Preparation
 from lookalike.encoders.runtimes.choose import open_runtime
 from lookalike.errors import UnreadableImageError
-from lookalike.index.encoding import NOT_FINITE, decode_for_storing, halved
+from lookalike.index.encoding import NOT_FINITE, Read, decode_for_storing, halved, open_reader
 from lookalike.index.gallery import to_offsets
 from lookalike.index.view_table import flat
 from lookalike.ingest.sources.read import Reader
@@ -27,15 +27,21 @@ _PREPARED = pa.schema(
         ("boxes", pa.list_(pa.float32())),
         ("canvases", pa.large_list(pa.uint8())),
         ("thumbnail", pa.binary()),
+        ("words", pa.binary()),
         ("error", pa.string()),
     ]
 )
 
 
-def prepare_files(files: pa.Table, preparation: Preparation) -> pa.Table:
-    """From the columns `digest` and `location` to views, canvases and thumbnails."""
-    run = files.schema.metadata[b"run"]
-    rows = [_prepared(preparation, _reader(run), **file) for file in files.to_pylist()]
+def prepare_files(
+    files: pa.Table, preparation: Preparation, reading: Settings | None = None
+) -> pa.Table:
+    """From the columns `digest` and `location` to views, canvases and thumbnails.
+
+    With the settings for `reading`, it also gives each image's words.
+    """
+    run, read = files.schema.metadata[b"run"], open_reader(reading) if reading else None
+    rows = [_prepared(preparation, read, _reader(run), **file) for file in files.to_pylist()]
     return pa.Table.from_pylist(rows, _PREPARED)
 
 
@@ -54,11 +60,11 @@ def _failed(digest: bytes, reason: str) -> dict[str, Any]:
 
 
 def _prepared(
-    preparation: Preparation, reader: Reader, digest: bytes, location: bytes
+    preparation: Preparation, read: Read | None, reader: Reader, digest: bytes, location: bytes
 ) -> dict[str, Any]:
     try:
         data = reader.read_unchanged(os.fsdecode(location), digest)
-        table, canvases, small = decode_for_storing(data, preparation)
+        table, canvases, small, words = decode_for_storing(data, preparation, read)
     except UnreadableImageError as error:
         return _failed(digest, str(error))
     return {
@@ -67,6 +73,7 @@ def _prepared(
         "boxes": table["box"].ravel(),
         "canvases": canvases.ravel(),
         "thumbnail": small,
+        "words": words,
     }
 
 
@@ -92,5 +99,9 @@ class Encode:
 class PrepareAndEncode(Encode):
     """Both stages in one actor. CPU actors hold every core, so separate tasks would starve."""
 
+    def __init__(self, encoder: Encoder, settings: Settings, reads: bool) -> None:
+        super().__init__(encoder, settings)
+        self._reading = settings if reads else None
+
     def __call__(self, batch: pa.Table) -> pa.Table:
-        return super().__call__(prepare_files(batch, self._preparation))
+        return super().__call__(prepare_files(batch, self._preparation, self._reading))

@@ -12,6 +12,7 @@ from lookalike.catalog.marks import File
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.record import Scoring
 from lookalike.evaluation.corpus import Corpus
+from lookalike.index.encoding import Stores
 from lookalike.index.features import FeatureStore
 from lookalike.index.gallery import Gallery
 from lookalike.progress import Progress
@@ -54,7 +55,7 @@ def encode(
     """Run a one-view encoder once. Its features stay under `out`, for the next time."""
     store = FeatureStore(BlobStore(out / f"features-{encoder.record.features_key}.sqlite"))
     with Pool(settings) as pool:
-        reasons = encode_into(store, None, entries, encoder, pool, progress)
+        reasons = encode_into(Stores(store), entries, encoder, pool, progress)
     progress("Evaluating", 0, None)
     digests = sorted({entry.digest for entry in entries} - reasons.keys())
     values = [reduce(batch.values) for batch in store.read(digests)]

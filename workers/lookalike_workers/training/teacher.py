@@ -14,6 +14,7 @@ from lookalike.encoders.projection import Projection
 from lookalike.encoders.record import EncoderRecord, Whitening
 from lookalike.errors import UnavailableError
 from lookalike.files import exists, replacing
+from lookalike.index.encoding import Stores
 from lookalike.index.features import FeatureStore
 from lookalike.progress import Progress
 from lookalike.settings import Settings
@@ -39,7 +40,7 @@ def write_teacher_targets(
         return file
     files = (File("", digest, location=location) for digest, location in images.items())
     with Pool(settings) as pool:
-        failed = encode_into(store, None, files, Encoder(teacher), pool, progress)
+        failed = encode_into(Stores(store), files, Encoder(teacher), pool, progress)
     if failed:
         digest, reason = failed.popitem()
         raise UnavailableError(f"The teacher cannot encode {images[digest]}: {reason}.")

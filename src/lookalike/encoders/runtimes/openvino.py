@@ -50,16 +50,18 @@ def _fixed_batch(encoder: Encoder, settings: Settings) -> int | None:
     return None if instructions().vnni else 1
 
 
-def compile_model(path: Path, settings: Settings, batch: int | None = None) -> ov.InferRequest:
-    config: dict[str, object] = {
-        "PERFORMANCE_HINT": "LATENCY",
-        "ENABLE_CPU_PINNING": False,
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128 if instructions().vnni else 0,
-    }
+def cpu_config(settings: Settings) -> dict[str, object]:
+    config: dict[str, object] = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
     if settings.cpus:
         config["INFERENCE_NUM_THREADS"] = settings.cpus
     if settings.precision == "full" or not instructions().bf16:  # Arm would overflow in fp16.
         config["INFERENCE_PRECISION_HINT"] = "f32"
+    return config
+
+
+def compile_model(path: Path, settings: Settings, batch: int | None = None) -> ov.InferRequest:
+    groups = {"DYNAMIC_QUANTIZATION_GROUP_SIZE": 128 if instructions().vnni else 0}
+    config = cpu_config(settings) | groups
     try:
         core = ov.Core()
         model = core.read_model(path)

@@ -1,0 +1,85 @@
+"""A mark that was found, as a hit with its evidence."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+from lookalike.catalog.marks import StoredMark
+from lookalike.records import Copy, Hit
+from lookalike.search.calibration import Background
+from lookalike.search.criteria import Criteria
+from lookalike.search.question import Question
+from lookalike.search.ranking import Found, Worded
+from lookalike.search.reasons import name_reason
+from lookalike.search.scoring import best_pair
+from lookalike.text.names import caseless
+from lookalike.text.reading import plain
+
+# The weaker kind of evidence is named too if it has this share of the stronger one's score.
+_WORTH_NAMING = 0.5
+
+
+@dataclass(frozen=True)
+class HitMaker:
+    question: Question
+    criteria: Criteria
+    background: Background | None
+    fold: bool
+
+    def __call__(self, found: Found, seen: Container[str]) -> Hit:
+        """If copies are folded, it stands for those that have not been `seen`."""
+        mark, score, picture, wording = found
+        snapshot, asked = self.criteria.snapshot, self.question.picture
+        file = next((f for f in mark.images if not picture or f.digest == picture.digest), None)
+        direct, mine, theirs = 0.0, None, None
+        chances = [wording.false_matches] if wording else []
+        if picture and asked:
+            stored, same = snapshot.embedding(picture.image), picture.image == asked.own
+            direct, mine, theirs = best_pair(asked.embedding, stored, same)
+            chances += [self.background.false_matches(direct)] if self.background else []
+            direct = direct if self.question.scoring.neighbours else picture.score
+        matched = _as_written(mark, wording) if wording else ""
+        return Hit(
+            id=mark.id,
+            score=score,
+            direct_score=direct,
+            digest=file.digest.hex() if file else "",
+            query_view=mine,
+            item_view=theirs,
+            metadata=mark.record,
+            copies=self._copies(mark, file.digest if file else b"", seen) if self.fold else (),
+            false_matches=min((each for each in chances if each is not None), default=None),
+            names=mark.names,
+            picture_score=picture.score if picture else None,
+            name_score=wording.score if wording else None,
+            matched_name=matched,
+            reason=_reason(found, matched),
+            read=plain(file.words or "") if file else "",
+            collection=snapshot.folder.name,
+        )
+
+    def _copies(self, mark: StoredMark, digest: bytes, seen: Container[str]) -> tuple[Copy, ...]:
+        image = self.criteria.snapshot.image_with(digest)
+        sharing = () if image is None else self.criteria.passing(image)
+        others = [each for each, _ in sharing if each.id != mark.id and each.id not in seen]
+        return tuple(Copy(each.id, each.record, each.names) for each in (mark, *others))
+
+
+def _as_written(mark: StoredMark, wording: Worded) -> str:
+    texts = (text for text, read in mark.wordings() if read == wording.read)
+    return next((text for text in texts if caseless(text) == wording.text), wording.text)
+
+
+def _reason(found: Found, matched: str) -> str:
+    reasons = []
+    if picture := found.picture:
+        reasons.append((picture.score, "the same image" if picture.score == 1 else "looks alike"))
+    if (wording := found.wording) and wording.score > 0:
+        source = f'read "{matched}"' if wording.read else "name"
+        reasons.append((wording.score, f"{source}: {name_reason(wording.asked, matched)}"))
+    reasons.sort(reverse=True)
+    worthy = (
+        text
+        for n, (score, text) in enumerate(reasons)
+        if not n or score >= _WORTH_NAMING * reasons[0][0]
+    )
+    return "; ".join(worthy)

@@ -1,0 +1,166 @@
+"""How alike two wordings are, and finding a query's best without scoring them all.
+
+The weights were fitted on real conflicts: see "Names" in docs/benchmarks.md.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import OSA, Indel, LCSseq, Postfix, Prefix
+from rapidfuzz.process import cdist
+
+from lookalike.arrays import Floats, Integers
+from lookalike.index.names.keys import END, SPACE, Form, touches_edge, trigrams, whole_forms
+from lookalike.index.names.name_index import NameIndex
+from lookalike.text.names import Wording, blurred
+
+# The parts of a graded likeness: shared trigrams, the best pair of words, how much of the other
+# wording's letters and sound the query holds, and a shared beginning and ending.
+_TRIGRAMS, _WORD, _HELD, _BEGINNING, _ENDING = 10, 6.6, 2.5, 1.65, 0.4
+_LONG_AFFIX = 6
+# A trigram at a word's edge, inside one, and across two: as spelled, and as it sounds.
+_TRIGRAM_WEIGHTS = {False: (1.8, 0.9, 0.2), True: (0.7, 0.5, 0.4)}
+_LATER_WORD = 0.85
+# A graded likeness stays below these, which a form of the whole earns if it is equal.
+_GRADED = 0.96
+_EQUAL = {Form.LETTERS: 0.99, Form.SOUND: 0.96, Form.SORTED_SOUNDS: 0.96}
+_TWO_INITIALS, _MORE_INITIALS = 0.45, 0.65
+_SHORTNESS = 0.5
+_PAIRS_AT_A_TIME = 65_536
+
+
+class NameScorer:
+    """One wording against an index. A likeness runs from 0 to 1, which only an identical one gets.
+
+    Attributes:
+        rarity: of each of its words, up to 1 for a word that no other wording has.
+    """
+
+    def __init__(self, index: NameIndex, wording: Wording) -> None:
+        self._index, self.wording = index, wording
+        holders = (index.having(Form.WORD.key(sound), "forms") for sound in wording.sounds)
+        self.rarity = np.array([self._rarity(len(each)) for each in holders], np.float32)
+        self._shared, total = np.zeros(len(index), np.float32), 0.0
+        weights = _weighted_trigrams(wording)
+        for key, weight in weights.items():
+            rows = index.having(key, "trigrams")
+            total += (weight := weight * self._rarity(len(rows)))
+            np.add.at(self._shared, rows, np.float32(weight))
+        self._total, self._size = total, len(weights)
+        self._equal = self._equal_forms()
+
+    def candidates(self, weights: Floats, depth: int, unlike: bool = False) -> Integers:
+        """About `depth` of the wordings with a weight, among which the best nearly always are.
+
+        Only with `unlike` may they share no trigram with this one.
+        """
+        promise = (self._shared + np.float32(0.01) if unlike else self._shared) * weights
+        # A sample tells how much promise is needed, so that only a few wordings are sorted.
+        step = max(1, depth // 64)
+        sample = promise[::step]
+        place = len(sample) - 1 - 8 * depth // step
+        rows = np.flatnonzero(
+            promise > (np.partition(sample, place)[place] * 0.999 if place > 0 else 0)
+        )
+        if len(rows) > depth:
+            short = promise[rows] * self._index.sizes[rows] ** -_SHORTNESS
+            rows = rows[np.argpartition(short, -depth)[-depth:]]
+        equal = np.concatenate([rows for rows, _ in self._equal])
+        return np.union1d(rows, equal[weights[equal] > 0][: 4 * depth])
+
+    def __call__(self, rows: Integers) -> Floats:
+        """The likeness of some wordings, whose numbers must rise."""
+        step = max(1, _PAIRS_AT_A_TIME // len(self.wording.words))
+        parts = [self._graded(rows[start : start + step]) for start in range(0, len(rows), step)]
+        graded = np.concatenate([np.empty(0, np.float32), *parts])
+        scores = graded.copy()
+        for equal, least in self._equal if len(rows) else ():
+            places = np.minimum(rows.searchsorted(equal), len(rows) - 1)
+            places = places[rows[places] == equal]
+            # Among equals, the graded likeness still decides.
+            lifted = least + (1 - least) * graded[places] / 5
+            scores[places] = np.maximum(scores[places], lifted)
+        return scores
+
+    def _graded(self, rows: Integers) -> Floats:
+        mine, index = self.wording, self._index
+        words, sounds = index.lines("words", rows), index.lines("sounds", rows)
+        shared = np.sqrt(self._shared[rows] / self._total) * (self._size / index.sizes[rows]) ** 0.1
+        held = _share_held(mine.letters, words) + _share_held(mine.sound, sounds)
+        vague = [blurred(mine.sound)], _joined(blurred(sounds))
+        beginning, ending = (
+            np.minimum(_compare(*vague, affix.similarity)[0], _LONG_AFFIX)
+            for affix in (Prefix, Postfix)
+        )
+        affixes = (_BEGINNING * beginning + _ENDING * ending) / _LONG_AFFIX
+        score = (
+            _TRIGRAMS * shared + _WORD * self._best_words(words, sounds) + _HELD * held + affixes
+        )
+        own_affixes = (_BEGINNING + _ENDING) * min(len(mine.sound) / _LONG_AFFIX, 1)
+        own = _TRIGRAMS + _WORD * self.rarity.max() + 2 * _HELD + own_affixes
+        return np.asarray(np.minimum(score / own, 1) * _GRADED, np.float32)
+
+    def _best_words(self, words: str, sounds: str) -> Floats:
+        """For each line, its word's likeness to a word of the query, times that one's rarity."""
+        mine, theirs = self.wording, words.split()
+        characters = np.frombuffer(words.encode(), np.uint8)
+        ends = np.flatnonzero(characters <= SPACE)
+        shorter = np.minimum(np.diff(ends, prepend=-1) - 1, [[len(word)] for word in mine.words])
+        vague = list(map(blurred, mine.sounds)), blurred(sounds).split()
+        alike = 0.64 * _compare(mine.words, theirs, Indel.normalized_similarity)
+        alike += 0.36 * _compare(*vague, OSA.normalized_similarity)
+        same_sound = _compare(mine.sounds, sounds.split(), Indel.distance) == 0
+        affix = np.maximum(*(_compare(mine.words, theirs, x.similarity) for x in (Prefix, Postfix)))
+        within = (affix == shorter) * np.minimum(shorter - 1, 4) / 4
+        pairs = np.maximum(alike**2, 0.81 * np.maximum(same_sound, within)) * self.rarity[:, None]
+        firsts = np.append(0, np.flatnonzero(characters[ends] == END)[:-1] + 1)
+        return np.maximum.reduceat(pairs.max(axis=0), firsts).astype(np.float32)
+
+    def _equal_forms(self) -> list[tuple[Integers, float]]:
+        """The wordings that equal this one in some form, and what that earns, weakest first."""
+        mine, index, forms = self.wording, self._index, whole_forms(self.wording)
+
+        def having(form: Form, text: str) -> Integers:
+            return index.having(form.key(text), "forms")
+
+        initials = (Form.INITIALS, mine.letters), (Form.LETTERS, mine.initials)
+        equal = [
+            (having(f, x), _MORE_INITIALS if len(x) > 2 else _TWO_INITIALS) for f, x in initials
+        ]
+        equal += [
+            (having(f, forms[f]), least) for f, least in reversed(_EQUAL.items()) if f in forms
+        ]
+        alike = equal[-1][0]
+        texts = index.lines("texts", alike).split("\n")[:-1]
+        return [*equal, (alike[[text == mine.text for text in texts]], 1)]
+
+    def _rarity(self, holders: int) -> float:
+        live = max(self._index.live, 1)
+        return float(np.log1p(live / max(holders, 1)) / np.log1p(live))
+
+
+def _weighted_trigrams(wording: Wording) -> dict[int, float]:
+    weights: dict[int, float] = {}
+    for by_sound, words in ((False, wording.words), (True, wording.sounds)):
+        edge, inside, across = _TRIGRAM_WEIGHTS[by_sound]
+        keys, lines = trigrams("\n".join((*words, "".join(words), "")).encode(), by_sound)
+        for key, line in zip(keys.tolist(), lines.tolist(), strict=True):
+            own = (edge if touches_edge(key) else inside) * _LATER_WORD ** min(line, 3)
+            weights.setdefault(key, own if line < len(words) else across)
+    return weights
+
+
+def _share_held(mine: str, lines: str) -> Floats:
+    """How much of each line occurs in the query, in the same order."""
+    theirs = _joined(lines)
+    lengths = np.fromiter(map(len, theirs), np.float32, len(theirs))
+    return _compare([mine], theirs, LCSseq.similarity).ravel() / lengths
+
+
+def _joined(lines: str) -> list[str]:
+    return lines.replace(" ", "").split()
+
+
+def _compare(mine: Sequence[str], theirs: Sequence[str], measure: Callable[..., Any]) -> Floats:
+    return cdist(mine, theirs, scorer=measure, dtype=np.float32)
