@@ -11,13 +11,15 @@ import openvino as ov
 from lookalike.arrays import Floats, Pixels
 from lookalike.encoders.runtimes.openvino import cpu_config
 from lookalike.errors import InvalidInputError
-from lookalike.images.lines import Line, Sheet, cut_line, find_lines
+from lookalike.images.lines import Canvas, Line, Sheet, cut_line, find_lines
 from lookalike.settings import Settings
-from lookalike.text.reading import Text, as_reading, is_words
+from lookalike.text.reading import Text, as_reading, by_agreement, is_words
 
-# The detector first sees this many pixels a side. Only a mark with small print gets the second.
-_SIDES = 128, 256
-_SMALL_PRINT = 20
+# The sizes at which the detector sees a mark, in pixels a side.
+_GLANCE, _CLOSER, _CAREFUL = 96, 224, (128, 192, 256)
+# A glance is not enough for a line of fewer pixels, for less confidence, or if it finds no words
+# among so many strokes.
+_SMALL_PRINT, _SURE, _DETAILED = 14, 0.9, 12
 _MOST_LINES = 8
 
 
@@ -35,23 +37,38 @@ class TextReader:
                 "recogniser's alphabet in its metadata, as RapidOCR publishes them."
             ) from error
         self._characters = np.array(["", *alphabet.splitlines(), " "])
-        self._detector, self._recogniser = (
-            core.compile_model(
-                _taking_pixels(model), "CPU", cpu_config(settings)
-            ).create_infer_request()
-            for model in models
-        )
+        self._core, self._config = core, cpu_config(settings)
+        self._detector, self._recogniser = map(_taking_pixels, models)
+        self._compiled: dict[object, ov.InferRequest] = {}
         self._turn = threading.Lock()
 
     def __call__(self, sheet: Sheet) -> str:
-        """What the mark says, as `as_reading` gives it."""
-        for side in _SIDES:
-            canvas = sheet.canvas(side)
-            lines = find_lines(self._run(self._detector, canvas.pixels)[0], canvas)
-            if not any(line.height * canvas.scale < _SMALL_PRINT for line in lines):
-                break
-        tallest = sorted(lines, key=lambda line: -line.height)[:_MOST_LINES]
-        return as_reading(filter(is_words, (self._read(sheet, line) for line in tallest)))
+        """What a mark says, as `as_reading` gives it. It looks closer only if there is a need."""
+        strokes, (height, width) = sheet.strokes(), sheet.pixels.shape[:2]
+        if strokes < 2 and width < 2 * height:  # One outline that is no joined-up word.
+            return ""
+        canvas = sheet.canvas(_GLANCE, rough=True)
+        lines = self._lines(canvas, fixed=True)
+        if all(line.height * canvas.scale >= _SMALL_PRINT for line in lines):
+            words = list(filter(is_words, self._texts(sheet, lines)))
+            if all(each.confidence >= _SURE for each in words) and (words or strokes < _DETAILED):
+                return as_reading(words)
+        return self._reading(sheet, _CLOSER)
+
+    def carefully(self, sheet: Sheet) -> list[str]:
+        """A query's distinct readings at every size, the likeliest first."""
+        return by_agreement([self._reading(sheet, side) for side in _CAREFUL])
+
+    def _reading(self, sheet: Sheet, side: int) -> str:
+        lines = self._lines(sheet.canvas(side))
+        return as_reading(filter(is_words, self._texts(sheet, lines)))
+
+    def _lines(self, canvas: Canvas, fixed: bool = False) -> list[Line]:
+        lines = find_lines(self._run(self._detector, canvas.pixels, fixed)[0], canvas)
+        return sorted(lines, key=lambda line: -line.height)[:_MOST_LINES]
+
+    def _texts(self, sheet: Sheet, lines: list[Line]) -> list[Text]:
+        return [self._read(sheet, line) for line in lines]
 
     def _read(self, sheet: Sheet, line: Line) -> Text:
         """An upright line may run either way."""
@@ -67,9 +84,18 @@ class TextReader:
         confidence = float(chances[steps, best[steps]].mean()) if len(steps) else 0
         return "".join(self._characters[best[steps]]), confidence
 
-    def _run(self, network: ov.InferRequest, pixels: Pixels) -> Floats:
+    def _run(self, model: ov.Model, pixels: Pixels, fixed: bool = False) -> Floats:
+        """A network that is `fixed` to one size runs in half the time, once it is compiled."""
+        batch = np.ascontiguousarray(pixels[None, :, :, ::-1])  # They take blue first.
+        key = id(model), fixed and batch.shape
         with self._turn:
-            return np.asarray(network.infer(np.ascontiguousarray(pixels[None, :, :, ::-1]))[0][0])
+            if key not in self._compiled:
+                model = model.clone()
+                if fixed:
+                    model.reshape(list(batch.shape))
+                compiled = self._core.compile_model(model, "CPU", self._config)
+                self._compiled[key] = compiled.create_infer_request()
+            return np.asarray(self._compiled[key].infer(batch)[0][0])
 
 
 def shared_reader(settings: Settings) -> TextReader:

@@ -16,6 +16,14 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
 
 
+def resize_roughly(pixels: Pixels, width: int, height: int) -> Pixels:
+    """Halve and then interpolate, which is several times as quick as averaging by any ratio."""
+    while pixels.shape[1] >= 2 * width and pixels.shape[0] >= 2 * height:
+        rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
+        pixels = resize(pixels[: 2 * rows, : 2 * columns], columns, rows)
+    return np.asarray(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_LINEAR), np.uint8)
+
+
 def fit(pixels: Pixels, side: float, squeeze_from: float | None = None) -> Pixels:
     """Scale until the longer side is `side`.
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from lookalike.index.space import Space
 from lookalike.index.view_table import ViewTable, to_table
 from lookalike.settings import Settings
 from lookalike.tasks import IMAGES_PER_TASK
+
+if TYPE_CHECKING:
+    from lookalike.encoders.reader import TextReader
 
 NOT_FINITE = "the encoder gave values that are not finite"
 _IMAGES_PER_BATCH = 16
@@ -47,7 +50,7 @@ def decode_for_storing(data: bytes, preparation: Preparation, read: Read | None 
         raise UnreadableImageError(f"the image cannot be prepared: {error!r}") from error
 
 
-def open_reader(settings: Settings) -> Read:
+def open_reader(settings: Settings) -> TextReader:
     from lookalike.encoders.reader import shared_reader  # OpenVINO is slow to import.
 
     return shared_reader(settings)

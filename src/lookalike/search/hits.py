@@ -4,18 +4,20 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from lookalike.catalog.marks import StoredMark
-from lookalike.records import Copy, Hit
+from lookalike.records import Copy, Hit, Match
 from lookalike.search.calibration import Background
 from lookalike.search.criteria import Criteria
 from lookalike.search.question import Question
 from lookalike.search.ranking import Found, Worded
 from lookalike.search.reasons import name_reason
-from lookalike.search.scoring import best_pair
+from lookalike.search.scoring import COPY, best_pair
 from lookalike.text.names import caseless
 from lookalike.text.reading import plain
 
 # The weaker kind of evidence is named too if it has this share of the stronger one's score.
 _WORTH_NAMING = 0.5
+# In 10,000.
+_ALIKE = 30
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,12 @@ class HitMaker:
         mark, score, picture, wording = found
         snapshot, asked = self.criteria.snapshot, self.question.picture
         file = next((f for f in mark.images if not picture or f.digest == picture.digest), None)
-        direct, mine, theirs = 0.0, None, None
+        direct, mine, theirs, looks = 0.0, None, None, None
         chances = [wording.false_matches] if wording else []
         if picture and asked:
             stored, same = snapshot.embedding(picture.image), picture.image == asked.own
             direct, mine, theirs = best_pair(asked.embedding, stored, same)
-            chances += [self.background.false_matches(direct)] if self.background else []
+            looks = self.background.false_matches(direct) if self.background else None
             direct = direct if self.question.scoring.neighbours else picture.score
         matched = _as_written(mark, wording) if wording else ""
         return Hit(
@@ -47,12 +49,14 @@ class HitMaker:
             item_view=theirs,
             metadata=mark.record,
             copies=self._copies(mark, file.digest if file else b"", seen) if self.fold else (),
-            false_matches=min((each for each in chances if each is not None), default=None),
+            false_matches=min(
+                (each for each in (*chances, looks) if each is not None), default=None
+            ),
             names=mark.names,
             picture_score=picture.score if picture else None,
             name_score=wording.score if wording else None,
             matched_name=matched,
-            reason=_reason(found, matched),
+            reason=_reason(found, matched, looks, self.question.match),
             read=plain(file.words or "") if file else "",
             collection=snapshot.folder.name,
         )
@@ -69,17 +73,16 @@ def _as_written(mark: StoredMark, wording: Worded) -> str:
     return next((text for text in texts if caseless(text) == wording.text), wording.text)
 
 
-def _reason(found: Found, matched: str) -> str:
+def _reason(found: Found, matched: str, looks: float | None, match: Match) -> str:
+    """`looks` is the picture's false matches."""
     reasons = []
     if picture := found.picture:
-        reasons.append((picture.score, "the same image" if picture.score == 1 else "looks alike"))
+        alike = picture.score >= COPY or looks is None or looks <= _ALIKE
+        how = "looks alike" if alike else "looks faintly alike"
+        reasons.append((picture.score, "the same image" if picture.score == 1 else how))
     if (wording := found.wording) and wording.score > 0:
         source = f'read "{matched}"' if wording.read else "name"
-        reasons.append((wording.score, f"{source}: {name_reason(wording.asked, matched)}"))
+        reasons.append((wording.score, f"{source}: {name_reason(wording.asked, matched, match)}"))
     reasons.sort(reverse=True)
-    worthy = (
-        text
-        for n, (score, text) in enumerate(reasons)
-        if not n or score >= _WORTH_NAMING * reasons[0][0]
-    )
-    return "; ".join(worthy)
+    least = _WORTH_NAMING * reasons[0][0] if len(reasons) > 1 else -1
+    return "; ".join(text for score, text in reasons if score >= least)

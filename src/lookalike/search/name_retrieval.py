@@ -18,8 +18,9 @@ from lookalike.text.names import Wording, spelled
 
 # A likeness to this power is as rare among real names as that score is among real pictures.
 _POWER = 1.5
-# The picture's score already holds much of what two images' words have in common.
-_BOTH_READ = 0.5
+# The picture's score already holds much of what two images' words have in common. So their
+# score is squared, which leaves little of a chance likeness, and counts for this.
+_BOTH_READ = 0.4
 # Fewer letters than this are often a figure that was misread, and count for less.
 _SURELY_WORDS = 4
 
@@ -88,7 +89,8 @@ class NameRetrieval:
         return MarkScores(bearers.take(best), scores[best], table.argmax(axis=0)[best])
 
     def _weighed(self, scores: Floats, read: Flags) -> Floats:
-        return scores * np.where(read, np.where(self._read, _BOTH_READ, READ_WEIGHT), 1)
+        lessened = np.where(self._read, _BOTH_READ * scores, READ_WEIGHT)
+        return scores * np.where(read, lessened, 1)
 
 
 def _trust(scorer: NameScorer) -> float:

@@ -103,17 +103,17 @@ class NameScorer:
 
     def _best_words(self, words: str, sounds: str) -> Floats:
         """For each line, its word's likeness to a word of the query, times that one's rarity."""
-        mine, theirs = self.wording, words.split()
-        characters = np.frombuffer(words.encode(), np.uint8)
-        ends = np.flatnonzero(characters <= SPACE)
-        shorter = np.minimum(np.diff(ends, prepend=-1) - 1, [[len(word)] for word in mine.words])
+        mine, theirs, their_sounds = self.wording, words.split(), sounds.split()
         vague = list(map(blurred, mine.sounds)), blurred(sounds).split()
         alike = 0.64 * _compare(mine.words, theirs, Indel.normalized_similarity)
         alike += 0.36 * _compare(*vague, OSA.normalized_similarity)
-        same_sound = _compare(mine.sounds, sounds.split(), Indel.distance) == 0
-        affix = np.maximum(*(_compare(mine.words, theirs, x.similarity) for x in (Prefix, Postfix)))
-        within = (affix == shorter) * np.minimum(shorter - 1, 4) / 4
-        pairs = np.maximum(alike**2, 0.81 * np.maximum(same_sound, within)) * self.rarity[:, None]
+        spelled = (_compare(mine.words, theirs, affix.similarity) for affix in (Prefix, Postfix))
+        within = _within(mine.words, theirs, np.maximum(*spelled), whole=False)
+        beginnings = _compare(mine.sounds, their_sounds, Prefix.similarity)
+        within = np.maximum(within, _within(mine.sounds, their_sounds, beginnings, whole=True))
+        pairs = np.maximum(alike**2, 0.81 * within) * self.rarity[:, None]
+        characters = np.frombuffer(words.encode(), np.uint8)
+        ends = np.flatnonzero(characters <= SPACE)
         firsts = np.append(0, np.flatnonzero(characters[ends] == END)[:-1] + 1)
         return np.maximum.reduceat(pairs.max(axis=0), firsts).astype(np.float32)
 
@@ -151,11 +151,24 @@ def _weighted_trigrams(wording: Wording) -> dict[int, float]:
     return weights
 
 
+def _within(mine: Sequence[str], theirs: Sequence[str], affixes: Floats, whole: bool) -> Floats:
+    """Whether the shorter of two words is an affix of the other, counting less if it is short.
+
+    With `whole`, equal words count in full however short they are.
+    """
+    own, other = _lengths(mine)[:, None], _lengths(theirs)
+    counts = np.where(whole & (own == other), 1, np.minimum(affixes - 1, 4) / 4)
+    return np.where(affixes == np.minimum(own, other), counts, 0)
+
+
+def _lengths(texts: Sequence[str]) -> Floats:
+    return np.fromiter(map(len, texts), np.float32, len(texts))
+
+
 def _share_held(mine: str, lines: str) -> Floats:
     """How much of each line occurs in the query, in the same order."""
     theirs = _joined(lines)
-    lengths = np.fromiter(map(len, theirs), np.float32, len(theirs))
-    return _compare([mine], theirs, LCSseq.similarity).ravel() / lengths
+    return _compare([mine], theirs, LCSseq.similarity).ravel() / _lengths(theirs)
 
 
 def _joined(lines: str) -> list[str]:

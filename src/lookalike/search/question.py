@@ -90,10 +90,15 @@ class Asker:
         only_figure = isinstance(query, Part) and query.kind == ViewKind.FIGURE
         if self._with_wording and picture.sheet and not (question.wordings or only_figure):
             try:
-                read = open_reader(self._snapshot.folder.settings)(picture.sheet)
+                reader = open_reader(self._snapshot.folder.settings)
             except LookalikeError as error:
                 return error
-            question = Question([(text, True) for text in wordings_of(read)], read=plain(read))
+            # Most words in a scene are not the mark's, and are not worth reading three times.
+            readings = (
+                [reader(picture.sheet)] if _is_scene(picture) else reader.carefully(picture.sheet)
+            )
+            texts = dict.fromkeys(text for each in readings for text in wordings_of(each))
+            question = Question([(text, True) for text in texts], read=plain("".join(readings[:1])))
         if self._by is By.NAME:
             return (
                 question
@@ -112,7 +117,11 @@ class Asker:
         )
         # The neighbours of a crop or a part would bring back what it leaves out, and those of a
         # scene whatever lies around the mark.
-        scene = any(view.kind is ViewKind.REGION for view in picture.embedding.views)
+        scene = _is_scene(picture)
         if self._criteria.scope.min_score is not None or scene or isinstance(query, Crop | Part):
             return scoring.model_copy(update={"neighbours": 0})
         return scoring
+
+
+def _is_scene(picture: Embedded) -> bool:
+    return any(view.kind is ViewKind.REGION for view in picture.embedding.views)

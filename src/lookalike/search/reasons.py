@@ -4,15 +4,19 @@ import os
 
 from rapidfuzz.distance import OSA, Indel
 
+from lookalike.records import Match
 from lookalike.text.folding import words
 from lookalike.text.names import Wording, blurred
 
 _LEAST_AFFIX = 3
 _ALIKE = 0.7
+_BY_MODE = {Match.STARTS_WITH: "starts with", Match.CONTAINS: "contains", Match.WILDCARD: "fits"}
 
 
-def name_reason(asked: str, found: str) -> str:
+def name_reason(asked: str, found: str, match: Match = Match.SIMILAR) -> str:
     mine, theirs = Wording.of(asked), Wording.of(found)
+    if match in _BY_MODE and (match is Match.WILDCARD or mine.letters != theirs.letters):
+        return f"{_BY_MODE[match]} {asked}"
     return _whole(mine, theirs) or _in_words(mine, theirs) or _in_letters(mine, theirs)
 
 
@@ -50,11 +54,11 @@ def _in_words(mine: Wording, theirs: Wording) -> str:
         (a, b, x == y)
         for a, x in zip(mine.words, mine.sounds, strict=True)
         for b, y in zip(theirs.words, theirs.sounds, strict=True)
-        if a not in shared and b not in shared
+        if a != b and a not in shared and b not in shared
     ]
     # Each is weighed by the letters that it explains.
     found = [(len("".join(shared)), f"shares the word{'s' * (len(shared) > 1)} {_listed(shared)}")]
-    for a, b, same_sound in pairs[:256]:
+    for a, b, same_sound in dict.fromkeys(pairs[:256]):
         short, long = sorted((a, b), key=len)
         if same_sound:
             found.append((len(short), f"{b.upper()} sounds like {a.upper()}"))

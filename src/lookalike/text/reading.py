@@ -42,6 +42,15 @@ def as_reading(lines: Iterable[Text]) -> str:
     return "\n".join(" ".join(" ".join(group).split()) for group in groups if group)
 
 
+def by_agreement(readings: Iterable[str]) -> list[str]:
+    """The distinct ones that have words, starting with the one that is most like the rest."""
+    from rapidfuzz.fuzz import ratio  # Opening a collection should not wait for it.
+
+    found = [reading for reading in readings if reading]
+    found.sort(key=lambda one: (sum(ratio(one.lower(), x.lower()) for x in found), len(one)))
+    return list(reversed({reading.casefold(): reading for reading in found}.values()))
+
+
 def wordings_of(reading: str) -> list[str]:
     """Its main words, and all of it. Small print alone is no name."""
     return list(dict.fromkeys([reading.partition("\n")[0], plain(reading)])) if reading else []
