@@ -129,7 +129,7 @@ def test_demo(settings, tmp_path):
     header, figures = done.stdout.splitlines()
     assert header.split()[3] == "mAP"
     assert float(figures.split()[2]) > 0.88
-    assert Image.open(tmp_path / "demo.png").size == (988, 802)
+    assert Image.open(tmp_path / "demo.png").size == (988, 930)
 
 
 def test_the_version(settings):

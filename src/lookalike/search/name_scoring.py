@@ -11,14 +11,22 @@ from rapidfuzz.distance import OSA, Indel, LCSseq, Postfix, Prefix
 from rapidfuzz.process import cdist
 
 from lookalike.arrays import Floats, Integers
-from lookalike.index.names.keys import END, SPACE, Form, touches_edge, trigrams, whole_forms
+from lookalike.index.names.keys import (
+    END,
+    LONG_AFFIX,
+    SPACE,
+    Form,
+    beginning,
+    touches_edge,
+    trigrams,
+    whole_forms,
+)
 from lookalike.index.names.name_index import NameIndex
 from lookalike.text.names import Wording, blurred
 
 # The parts of a graded likeness: shared trigrams, the best pair of words, how much of the other
 # wording's letters and sound the query holds, and a shared beginning and ending.
 _TRIGRAMS, _WORD, _HELD, _BEGINNING, _ENDING = 10, 6.6, 2.5, 1.65, 0.4
-_LONG_AFFIX = 6
 # A trigram at a word's edge, inside one, and across two: as spelled, and as it sounds.
 _TRIGRAM_WEIGHTS = {False: (1.8, 0.9, 0.2), True: (0.7, 0.5, 0.4)}
 _LATER_WORD = 0.85
@@ -26,7 +34,8 @@ _LATER_WORD = 0.85
 _GRADED = 0.96
 _EQUAL = {Form.LETTERS: 0.99, Form.SOUND: 0.96, Form.SORTED_SOUNDS: 0.96}
 _TWO_INITIALS, _MORE_INITIALS = 0.45, 0.65
-_SHORTNESS = 0.5
+_WHOLE = 2**15
+_POOL, _SAMPLED = 10, 128
 _PAIRS_AT_A_TIME = 65_536
 
 
@@ -41,13 +50,15 @@ class NameScorer:
         self._index, self.wording = index, wording
         holders = (index.having(Form.WORD.key(sound), "forms") for sound in wording.sounds)
         self.rarity = np.array([self._rarity(len(each)) for each in holders], np.float32)
-        self._shared, total = np.zeros(len(index), np.float32), 0.0
         weights = _weighted_trigrams(wording)
-        for key, weight in weights.items():
-            rows = index.having(key, "trigrams")
-            total += (weight := weight * self._rarity(len(rows)))
-            np.add.at(self._shared, rows, np.float32(weight))
-        self._total, self._size = total, len(weights)
+        postings = [index.having(key, "trigrams") for key in weights]
+        shares = np.multiply(list(weights.values()), [self._rarity(len(x)) for x in postings])
+        shares = np.ceil(shares * (_WHOLE / shares.sum())).astype(np.uint16)
+        # How much of the query's trigrams each wording has. Sixteen bits stay in the cache.
+        self._shared, self._total = np.zeros(len(index), np.uint16), int(shares.sum())
+        for rows, share in zip(postings, shares, strict=True):
+            np.add.at(self._shared, rows, share)
+        self._size = len(weights)
         self._equal = self._equal_forms()
 
     def candidates(self, weights: Floats, depth: int, unlike: bool = False) -> Integers:
@@ -55,17 +66,15 @@ class NameScorer:
 
         Only with `unlike` may they share no trigram with this one.
         """
-        promise = (self._shared + np.float32(0.01) if unlike else self._shared) * weights
-        # A sample tells how much promise is needed, so that only a few wordings are sorted.
-        step = max(1, depth // 64)
-        sample = promise[::step]
-        place = len(sample) - 1 - 8 * depth // step
-        rows = np.flatnonzero(
-            promise > (np.partition(sample, place)[place] * 0.999 if place > 0 else 0)
-        )
+        # A sample tells how much must be shared to be among the few that are looked at further.
+        step = max(1, _POOL * depth // _SAMPLED)
+        sample = self._shared[::step][weights[::step] > 0]
+        wanted = _POOL * depth // step
+        least = np.sort(sample, kind="stable")[-wanted] if len(sample) > wanted else 0
+        rows = np.flatnonzero(self._shared >= max(least, not unlike))
+        rows = rows[weights[rows] > 0]
         if len(rows) > depth:
-            short = promise[rows] * self._index.sizes[rows] ** -_SHORTNESS
-            rows = rows[np.argpartition(short, -depth)[-depth:]]
+            rows = rows[np.argpartition(self._promise(rows) * weights[rows], -depth)[-depth:]]
         equal = np.concatenate([rows for rows, _ in self._equal])
         return np.union1d(rows, equal[weights[equal] > 0][: 4 * depth])
 
@@ -83,21 +92,32 @@ class NameScorer:
             scores[places] = np.maximum(scores[places], lifted)
         return scores
 
+    def _promise(self, rows: Integers) -> Floats:
+        """The graded likeness as far as it can be told without comparing any text."""
+        shared, shortness = self._shares(rows), self._size / self._index.sizes[rows]
+        held = 2 * _HELD * np.minimum(shared * np.sqrt(shortness), 1)
+        return _TRIGRAMS * shared * shortness**0.1 + held + _BEGINNING * self._beginnings(rows)
+
+    def _shares(self, rows: Integers) -> Floats:
+        return np.sqrt(self._shared[rows] / np.float32(self._total))
+
+    def _beginnings(self, rows: Integers) -> Floats:
+        """How much of a long beginning they share with the query, by their blurred sounds."""
+        differing = self._index.beginnings[rows] ^ np.uint64(beginning(self.wording))
+        first = np.bitwise_count((differing - np.uint64(1)) & ~differing) // 8
+        return np.minimum(first, min(len(self.wording.sound), LONG_AFFIX)) / np.float32(LONG_AFFIX)
+
     def _graded(self, rows: Integers) -> Floats:
         mine, index = self.wording, self._index
         words, sounds = index.lines("words", rows), index.lines("sounds", rows)
-        shared = np.sqrt(self._shared[rows] / self._total) * (self._size / index.sizes[rows]) ** 0.1
+        shared = self._shares(rows) * (self._size / index.sizes[rows]) ** 0.1
         held = _share_held(mine.letters, words) + _share_held(mine.sound, sounds)
-        vague = [blurred(mine.sound)], _joined(blurred(sounds))
-        beginning, ending = (
-            np.minimum(_compare(*vague, affix.similarity)[0], _LONG_AFFIX)
-            for affix in (Prefix, Postfix)
-        )
-        affixes = (_BEGINNING * beginning + _ENDING * ending) / _LONG_AFFIX
+        ending = _compare([blurred(mine.sound)], _joined(blurred(sounds)), Postfix.similarity)[0]
+        affixes = _BEGINNING * self._beginnings(rows) + _ENDING * np.minimum(ending / LONG_AFFIX, 1)
         score = (
             _TRIGRAMS * shared + _WORD * self._best_words(words, sounds) + _HELD * held + affixes
         )
-        own_affixes = (_BEGINNING + _ENDING) * min(len(mine.sound) / _LONG_AFFIX, 1)
+        own_affixes = (_BEGINNING + _ENDING) * min(len(mine.sound) / LONG_AFFIX, 1)
         own = _TRIGRAMS + _WORD * self.rarity.max() + 2 * _HELD + own_affixes
         return np.asarray(np.minimum(score / own, 1) * _GRADED, np.float32)
 

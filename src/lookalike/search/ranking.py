@@ -17,8 +17,8 @@ from lookalike.search.name_retrieval import MarkScores, NameRetrieval
 from lookalike.search.question import Question
 from lookalike.search.retrieve import LEAST_DEPTH, OVERFETCH, Retrieval
 
-# So many wordings are scored for each one that is wanted, and at least this many.
-_NAME_OVERFETCH, _LEAST_NAMES = 4, 600
+# So many wordings are scored for each one that is taken.
+_NAME_OVERFETCH = 10
 # A name that scores less has next to nothing in common with the query, and is no hit.
 _LEAST_NAME_SCORE = 0.08
 
@@ -86,7 +86,7 @@ class Ranker:
     def _with_wording(self, names: NameRetrieval, depth: int) -> Generator[Found, None, bool]:
         """Returns whether there are no more."""
         (snapshot, selection, _), similar = self._criteria, self._question.match is Match.SIMILAR
-        scored, exhausted = names.to_depth(max(_LEAST_NAMES, _NAME_OVERFETCH * depth))
+        scored, exhausted = names.to_depth(_NAME_OVERFETCH * depth)
         best = names.best(scored)
         chance = Background.of_best(best, names.count) if similar else None
         order = np.argsort(-best, kind="stable")
@@ -143,6 +143,6 @@ class Ranker:
         if row == len(bearers.revisions) or bearers.revisions[row] != revision:
             return None
         score, (asked, _) = float(worded.scores[row]), self._question.wordings[worded.asked[row]]
-        text = self._criteria.snapshot.names.lines("texts", bearers.wordings[row : row + 1])[:-1]
+        text = self._criteria.snapshot.names.text(int(bearers.wordings[row]))
         false_matches = chance.false_matches(score) if chance else None
         return Worded(text, bool(bearers.read[row]), asked, score, false_matches)

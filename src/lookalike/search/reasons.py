@@ -1,5 +1,6 @@
 """Why two wordings matched, in plain words."""
 
+import functools
 import os
 
 from rapidfuzz.distance import OSA, Indel
@@ -11,10 +12,11 @@ from lookalike.text.names import Wording, blurred
 _LEAST_AFFIX = 3
 _ALIKE = 0.7
 _BY_MODE = {Match.STARTS_WITH: "starts with", Match.CONTAINS: "contains", Match.WILDCARD: "fits"}
+_asked = functools.lru_cache(maxsize=64)(Wording.of)
 
 
 def name_reason(asked: str, found: str, match: Match = Match.SIMILAR) -> str:
-    mine, theirs = Wording.of(asked), Wording.of(found)
+    mine, theirs = _asked(asked), Wording.of(found)
     if match in _BY_MODE and (match is Match.WILDCARD or mine.letters != theirs.letters):
         return f"{_BY_MODE[match]} {asked}"
     return _whole(mine, theirs) or _in_words(mine, theirs) or _in_letters(mine, theirs)
@@ -24,12 +26,8 @@ def _whole(mine: Wording, theirs: Wording) -> str:
     if mine.text == theirs.text:
         return "identical"
     if mine.letters == theirs.letters:
-        if (
-            "".join(words(mine.text)) == "".join(words(theirs.text))
-            or mine.text.isascii() is theirs.text.isascii() is True
-        ):
-            return "the same but for spaces, accents or punctuation"
-        return "the same in Latin letters"
+        latin = all("".join(words(each.text)).isascii() for each in (mine, theirs))
+        return "the same but for spaces, accents or signs" if latin else "the same in Latin letters"
     if mine.sound == theirs.sound:
         plural = any(
             a.letters in (f"{b.letters}s", f"{b.letters}es")

@@ -12,7 +12,7 @@ from lookalike.limits import MAX_TEXT_LENGTH
 _SIGNS = str.maketrans({"&": " and ", "+": " plus "} | dict.fromkeys("'`´’®™©℠"))  # noqa: RUF001
 _WORD = re.compile("[a-z]+|[0-9]+")
 _NUMBERS = (
-    "zero one to three for five six seven ate nine ten eleven twelve thirteen fourteen fifteen "
+    "zero one to three for five six seven at nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty"
 )
 _SPOKEN = {str(number): word for number, word in enumerate(_NUMBERS.split())} | {
@@ -20,7 +20,7 @@ _SPOKEN = {str(number): word for number, word in enumerate(_NUMBERS.split())} | 
     "two": "to",
     "too": "to",
     "four": "for",
-    "eight": "ate",
+    "eight": "at",
     "you": "u",
     "are": "r",
     "n": "and",

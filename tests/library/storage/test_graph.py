@@ -76,6 +76,7 @@ def test_recent_removed_and_filtered_marks_are_searched_as_exactly_as_the_rest(
 
 
 def test_many_recent_rows_are_merged_into_the_graph_in_the_background(graphed, monkeypatch):
+    wait_for_compaction(graphed)
     monkeypatch.setattr(spaces, "_MOST_RECENT", 500)
     monkeypatch.setattr(compaction, "_start", in_a_thread)
     invent(graphed, range(5000, 5800))

@@ -50,24 +50,27 @@ function asked() {
   if (!least.validity.stepMismatch && !least.validity.valid) {
     throw new Error("The minimum score must be a number from 0 to 1.");
   }
+  const name = $("name").value.trim();
   const request = {
-    ...(mark ? { ...mark.query, crop, part: part || null } : { text }),
+    ...(mark ? { ...mark.query, crop, part: part || null } : { text: text || null }),
+    name: name || null,
     collection: collection.name,
     k: FIRST_HITS,
     where: filters(),
     minScore: least.value ? least.valueAsNumber : null,
     fold: $("fold").checked,
   };
-  return { name: mark?.name ?? text, picture: mark?.picture, request };
+  return { name: mark?.name ?? (name || text), picture: mark?.picture, request };
 }
 
 function search() {
-  if (!mark && !$("words").value.trim()) return showStart();
+  if (!mark && !$("words").value.trim() && !$("name").value.trim()) return showStart();
   return attempt(async (signal) => {
     const question = asked();
     const result = await api.search(question.request, signal);
     const { part } = question.request;
-    const unsplit = part && result.views[0].kind !== part;
+    const unsplit = part && result.views[0]?.kind !== part;
+    $("name").placeholder = result.read ? `Read as ${result.read}` : "ACME";
     results = new Results(question, result, (index) => openViewer(results, index, searchFromHit));
     showFacts(result.scope, result.version);
     showCaveat(result.scope, unsplit ? `The mark has no separate ${kindOf({ kind: part })}, so all of it was compared.` : "");
@@ -81,7 +84,7 @@ function showStart() {
   showError(null);
   if (!collection) return showNothing("No collection yet", "Make one with “lookalike index FOLDER”, then reload.");
   showCaveat(collection);
-  showNothing("Find the marks that look like yours", "Choose, drop or paste an image, or describe a mark in words.");
+  showNothing("Find the marks that look like yours", "Choose, drop or paste an image, type a name, or describe a mark in words.");
 }
 
 function searchFromFile(file) {
@@ -102,7 +105,13 @@ function searchFromFile(file) {
   });
 }
 
-function searchFromHit({ id, digest }) {
+function searchFromHit({ id, digest, names }) {
+  $("name").value = digest ? "" : names[0];
+  if (!digest) {
+    setMark(null);
+    $("words").value = "";
+    return search();
+  }
   attempt(async (signal) => {
     const picture = await api.thumbnail(collection.name, digest);
     signal.throwIfAborted();

@@ -17,7 +17,7 @@ export function showFacts({ items, updated }, version) {
   $("facts").textContent = `${count(items, "item")} · data as of ${date} · version ${version}`;
 }
 
-export function showCaveat({ withoutImage, unreadable, lackingField = 0, unmatched = [] }, ...more) {
+export function showCaveat({ withoutImage, unreadable, lackingField = 0, unmatched = [], unread = 0 }, ...more) {
   const causes = [
     [withoutImage, "without an image"],
     [unreadable, "unreadable"],
@@ -26,7 +26,8 @@ export function showCaveat({ withoutImage, unreadable, lackingField = 0, unmatch
   const total = causes.reduce((sum, [number]) => sum + Number(number), 0);
   const listed = causes.map(([number, cause]) => `${Number(number).toLocaleString("en")} ${cause}`);
   const missed = total ? `${count(total, "record")} could not be searched: ${listed.join(", ")}.` : "";
-  $("caveat").textContent = [...unmatched, missed, ...more].join(" ").trim();
+  const wordless = unread > 0 ? `The wording of ${count(unread, "mark")} is unknown: no name is recorded, and no image was read.` : "";
+  $("caveat").textContent = [...unmatched, missed, wordless, ...more].join(" ").trim();
   $("caveat").hidden = !$("caveat").textContent;
 }
 
@@ -55,6 +56,7 @@ export function showLoading() {
 }
 
 export function thumbnailOf(collection, hit) {
+  if (!hit.digest) return element("q", {}, hit.names[0] ?? "");
   const image = element("img", { alt: "" });
   api.thumbnail(collection, hit.digest).then(
     (url) => (image.src = url),
@@ -140,7 +142,8 @@ export class Results {
       element("span", { className: "badge", hidden: !copies }, copies),
       element("b", { className: "score" }, hit.score.toFixed(2)),
     );
+    const why = hit.nameScore === undefined ? [] : [element("p", { className: "hint" }, hit.reason)];
     const cells = definitions(cellsOf(hit.metadata).slice(0, CELLS_SHOWN));
-    return element("li", { className: "card" }, heading, open, cells);
+    return element("li", { className: "card" }, heading, open, ...why, cells);
   }
 }

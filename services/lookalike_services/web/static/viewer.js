@@ -1,6 +1,6 @@
 // A hit beside the query, with the regions that matched outlined.
 
-import { $, element, fitToStage, kindOf, place } from "./dom.js";
+import { $, element, fitToStage, kindOf, place, sentence } from "./dom.js";
 import { cellsOf } from "./filters.js";
 import { PAGE, definitions, thumbnailOf } from "./results.js";
 
@@ -9,28 +9,32 @@ function figure(caption, content) {
   return element("figure", {}, stage, element("figcaption", { className: "quiet" }, caption));
 }
 
+const captioned = (side, view) => (view ? `${side}: ${kindOf(view)}` : side);
+
 function outlined(image, view) {
-  const outline = place(element("span", { className: "outline" }), view.box);
-  return element("div", { className: "picture" }, fitToStage(image), outline);
+  if (!(image instanceof HTMLImageElement)) return image;
+  const outline = view ? [place(element("span", { className: "outline" }), view.box)] : [];
+  return element("div", { className: "picture" }, fitToStage(image), ...outline);
 }
 
 function chanceOf({ falseMatches }) {
   if (falseMatches === undefined) return "";
   const number = falseMatches < 1 ? "Fewer than 1" : `About ${Math.round(falseMatches).toLocaleString("en")}`;
-  return ` ${number} in 10,000 unrelated marks would look as alike.`;
+  return ` ${number} in 10,000 unrelated marks would be as alike.`;
 }
 
 export function openViewer(results, index, onSearch) {
   const [hit, { request, picture }] = [results.hits[index], results.search];
   const query = picture
-    ? figure(`Query: ${kindOf(hit.queryView)}`, outlined(element("img", { src: picture, alt: "" }), hit.queryView))
-    : figure("Query", element("q", {}, request.text));
+    ? figure(captioned("Query", hit.queryView), outlined(element("img", { src: picture, alt: "" }), hit.queryView))
+    : figure("Query", element("q", {}, request.name ?? request.text));
   const found = outlined(thumbnailOf(request.collection, hit), hit.itemView);
-  $("pair").replaceChildren(query, figure(`Hit: ${kindOf(hit.itemView)}`, found));
+  $("pair").replaceChildren(query, figure(captioned("Hit", hit.itemView), found));
   $("viewer-title").textContent = `${index + 1}. ${hit.id}`;
   const alone = ` The outlined regions alone score ${hit.directScore.toFixed(2)}.`;
+  const why = hit.nameScore === undefined ? "" : ` ${sentence(hit.reason)}`;
   const score = element("b", {}, `Score ${hit.score.toFixed(2)}.`);
-  $("viewer-score").replaceChildren(score, hit.directScore === hit.score ? "" : alone, chanceOf(hit));
+  $("viewer-score").replaceChildren(score, !hit.itemView || hit.directScore === hit.score ? "" : alone, why, chanceOf(hit));
   const records = (hit.copies.length ? hit.copies : [hit]).map(({ id, metadata }) =>
     element("section", {}, element("h3", {}, id), definitions(cellsOf(metadata))),
   );

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lookalike.arrays import Integers
-from lookalike.text.names import Wording
+from lookalike.text.names import Wording, blurred
 
 SCHEME = 1
+LONG_AFFIX = 6
 SPACE, END = b" \n"
 
 type Keys = NDArray[np.uint64]
@@ -40,6 +41,11 @@ def whole_forms(wording: Wording) -> dict[Form, str]:
 def hashed_keys(wording: Wording) -> list[int]:
     whole = [form.key(text) for form, text in whole_forms(wording).items()]
     return whole + [Form.WORD.key(sound) for sound in set(wording.sounds)]
+
+
+def beginning(wording: Wording) -> int:
+    """Its first blurred sounds as one number, with the first in the lowest byte."""
+    return int.from_bytes(blurred(wording.sound[:LONG_AFFIX]).encode(), "little")
 
 
 def trigrams(lines: bytes, by_sound: bool) -> tuple[Keys, Integers]:

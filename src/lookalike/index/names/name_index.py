@@ -10,7 +10,7 @@ import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
 from lookalike.index.gallery import rows_with
-from lookalike.index.names.keys import Form
+from lookalike.index.names.keys import Form, Keys
 from lookalike.index.names.segment import Bearers, Segment
 from lookalike.text.names import Wording, caseless
 
@@ -45,7 +45,7 @@ class Recent(NamedTuple):
             wording = Wording.of(name)
             rows = stored.forms.find(Form.LETTERS.key(wording.letters)) if len(stored) else ()
             for row in rows:
-                if stored.texts.take(row[None])[:-1] == wording.text:
+                if stored.texts.line(row) == wording.text:
                     return int(row)
             return new.setdefault(wording.text, (len(stored) + len(new), wording))[0]
 
@@ -95,6 +95,14 @@ class NameIndex:
     @cached_property
     def sizes(self) -> Floats:
         return np.concatenate([each.sizes for each in self._segments], dtype=np.float32)
+
+    @cached_property
+    def beginnings(self) -> Keys:
+        return np.concatenate([each.beginnings for each in self._segments])
+
+    def text(self, wording: int) -> str:
+        later = wording >= len(self.stored)
+        return self._segments[later].texts.line(wording - later * len(self.stored))
 
     def weights_among(self, marks: Flags) -> Floats:
         """What each wording counts for at most among some marks: 0 if none of them bears it."""

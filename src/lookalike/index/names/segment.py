@@ -1,6 +1,7 @@
 """An immutable run of distinct wordings, with their inverted index and the marks that bear them."""
 
 import itertools
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from lookalike.arrays import Flags, Integers
 from lookalike.index.checksums import Checksums
 from lookalike.index.gallery import gather_runs
-from lookalike.index.names.keys import END, Keys, hashed_keys, trigrams
+from lookalike.index.names.keys import END, Keys, beginning, hashed_keys, trigrams
 from lookalike.text.names import Wording
 
 _WORDINGS_AT_A_TIME = 65_536
@@ -28,6 +29,13 @@ class Lines(NamedTuple):
     def of(cls, text: bytes) -> Lines:
         data = np.frombuffer(text, np.uint8)
         return cls(data, np.append(0, np.flatnonzero(data == END) + 1))
+
+    def line(self, row: int) -> str:
+        return (
+            self.data[self.offsets[row] : self.offsets[row + 1] - 1]
+            .tobytes()
+            .decode(errors="replace")
+        )
 
     def take(self, rows: Integers) -> str:
         return self.data[gather_runs(self.offsets, rows)[0]].tobytes().decode(errors="replace")
@@ -84,6 +92,7 @@ class Segment:
 
     Attributes:
         sizes: how many trigrams each wording has.
+        beginnings: see `keys.beginning`.
     """
 
     texts: Lines
@@ -93,12 +102,13 @@ class Segment:
     forms: Postings
     bearers: Bearers
     sizes: Integers
+    beginnings: Keys
 
     @classmethod
     def of(cls, wordings: Iterable[Wording], bearers: Bearers) -> Segment:
         columns: tuple[list[bytes], ...] = [], [], []
         grams, keys, rows = [np.empty(0, np.uint64)], [np.empty(0, np.uint64)], [np.empty(0, int)]
-        count = 0
+        count, beginnings = 0, array("Q")
         for batch in itertools.batched(wordings, _WORDINGS_AT_A_TIME, strict=False):
             lines = zip(
                 *((w.text, " ".join(w.words), " ".join(w.sounds)) for w in batch), strict=True
@@ -109,6 +119,7 @@ class Segment:
             hashed = list(map(hashed_keys, batch))
             keys.append(np.fromiter(itertools.chain(*hashed), np.uint64))
             rows.append(count + np.repeat(np.arange(len(batch)), list(map(len, hashed))))
+            beginnings.extend(map(beginning, batch))
             count += len(batch)
         pairs, all_keys = np.concatenate(grams), np.concatenate(keys)
         pairs.sort()
@@ -120,6 +131,7 @@ class Segment:
             Postings.of(all_keys[order], np.concatenate(rows)[order]),
             bearers.take(bearers.wordings.argsort(kind="stable")),
             np.bincount(by_trigram.rows, minlength=count).astype(np.int32),
+            np.array(beginnings, np.uint64),
         )
 
     @classmethod
@@ -132,14 +144,15 @@ class Segment:
             name: kind(*(mapped(f"{name}.{field}") for field in kind._fields))  # type: ignore[attr-defined]
             for name, kind in _GROUPS.items()
         }
-        return cls(**groups, sizes=mapped("sizes"))
+        return cls(**groups, sizes=mapped("sizes"), beginnings=mapped("beginnings"))
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True)
         np.save(folder / "sizes.npy", self.sizes)
+        np.save(folder / "beginnings.npy", self.beginnings)
         for name in _GROUPS:
-            for field, array in getattr(self, name)._asdict().items():
-                np.save(folder / f"{name}.{field}.npy", array)
+            for field, values in getattr(self, name)._asdict().items():
+                np.save(folder / f"{name}.{field}.npy", values)
         Checksums.write(folder)
 
     def __len__(self) -> int:
