@@ -89,9 +89,19 @@ def timed(call: Callable, *arguments: object) -> tuple:
     return call(*arguments), time.perf_counter() - start
 
 
-def row(name: str, ours: float, plain: float, whitened: float, *rest: str) -> tuple:
+def row(
+    name: str, ours: float, by_picture: float, plain: float, whitened: float, *rest: str
+) -> tuple:
     fewest = 1 - max(plain, whitened)
-    return name, ours, plain, whitened, f"{(1 - ours) / fewest:.2f}x" if fewest else "", *rest
+    return (
+        name,
+        ours,
+        by_picture,
+        plain,
+        whitened,
+        f"{(1 - ours) / fewest:.2f}x" if fewest else "",
+        *rest,
+    )
 
 
 def outside_row(
@@ -111,7 +121,9 @@ def outside_row(
     (results, seconds), (vectors, peers) = zip(*ours, strict=True), zip(*theirs, strict=True)
     queries, whiten = np.concatenate(vectors), whitener(gallery)
     best = (queries @ gallery.T).argmax(1), (whiten(queries) @ whiten(gallery).T).argmax(1)
-    found = [[r.hits[0].id for r in results], *([ids[n] for n in each] for each in best)]
+    unread = searcher.search_many([question.data for question in questions], 1, by="picture")
+    found = [[result.hits[0].id for result in each] for each in (results, unread)]
+    found += [*([ids[n] for n in each] for each in best)]
     times = f"{1000 * statistics.fmean(seconds):.0f} ms, {sum(seconds) / sum(peers):.2f}x"
     return row(f"{name}, recall@1", *(recall_at_1(each, questions) for each in found), times)
 
@@ -128,11 +140,11 @@ def labelled_row(labelled: QuerySet, ids: list[str], gallery: Floats, held_out: 
         if held_out:
             index([GALLERY], Settings.load(home=home), hold_out=[asked], rebuild=True)
         with open_collection(home=home) as searcher:
-            ours = searcher.evaluate(asked).map
+            ours = [searcher.evaluate(asked, by=by).map for by in ("both", "picture")]
     whitened = whitener(np.delete(gallery, queries if held_out else [], axis=0))(gallery)
     groups = [label.group for label in labels]
     theirs = (mean_ap(each[queries] @ each.T, queries, groups) for each in (gallery, whitened))
-    return row(f"{labelled.name}{', out of the fit' * held_out}, mAP", ours, *theirs, "")
+    return row(f"{labelled.name}{', out of the fit' * held_out}, mAP", *ours, *theirs, "")
 
 
 def watched(searcher: Collection, oppositions: list[Question]) -> str:
@@ -168,7 +180,7 @@ def main(logos: Path, oppositions: Path) -> None:
         warm_up(searcher.snapshot(), is_new_space=True)
         rows += [outside_row(*each, searcher, peer, ids, gallery) for each in outside.items()]
         watch = watched(searcher, outside["oppositions"])
-    header = "Lookalike", f"SigLIP-B/16, {precision}", "whitened", "errors", "a query"
+    header = "Lookalike", "by picture", f"SigLIP-B/16, {precision}", "whitened", "errors", "a query"
     report((f"{len(ids):,} images", *header), *rows)
     rates = f"{len(ids) / seconds:.1f} images a second, and the peer {len(ids) / peers:.1f}"
     print(f"\nIndexing: {rates}: {peers / seconds:.2f}x.\nThe watch's default: {watch}.")

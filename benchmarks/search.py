@@ -102,6 +102,9 @@ def main(scratch: Path, options: argparse.Namespace) -> None:
             theirs = "{:.3f}, whitened {:.3f}".format(*maps), f"{errors:.2f}x the errors"
         rows.append((f"`{name}` mAP", figures["map"], *theirs))
         rows.append((f"`{name}` NAR", figures["nar"], "", ""))
+    labels = [brandmarks() / f"{name}.csv" for name in ("redrawn", "motifs")]
+    unread, _ = run_lookalike(home, "evaluate", *labels, "--by=picture")
+    rows += [(f"`{each['query_set']}` mAP by picture", each["map"], "", "") for each in unread]
     rates = f"{rate:.1f}", f"{peer_rate:.1f}", f"{rate / peer_rate:.2f}x"
     rows.append(("images indexed a second", *rates))
     # A scan takes as long whatever the vectors hold.

@@ -99,7 +99,7 @@ class Collection:
 
         Args:
             where: filters on the metadata, such as `class=9,35`.
-            min_score: rank by the direct score, and leave out what is below this.
+            min_score: leave out what scores less. No other item then influences a score.
             fold: give the items that share an image as one hit.
             by: `picture` or `name`, to leave the other out.
         """

@@ -13,6 +13,10 @@ class UnreadableImageError(InvalidInputError):
     """A file is no image that can be searched."""
 
 
+class UnknownFieldError(InvalidInputError):
+    """A filter names a field that a collection does not have."""
+
+
 class NotFoundError(LookalikeError):
     """A collection, item or path does not exist."""
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from lookalike.catalog.marks import StoredMark
 from lookalike.collection import Collection, open_collection, or_raise
-from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError
+from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError, UnknownFieldError
 from lookalike.images.files import read_image
 from lookalike.limits import DEFAULT_HITS, MAX_COLLECTIONS, MAX_QUERY_NAMES
 from lookalike.records import (
@@ -26,7 +26,9 @@ from lookalike.records import (
     Text,
     several,
 )
+from lookalike.search.criteria import Criteria
 from lookalike.search.scoring import COPY
+from lookalike.storage.snapshot import Snapshot
 
 
 def open_collections(names: Iterable[str], **settings: Any) -> Federation:
@@ -81,19 +83,24 @@ class Federation:
         self.close()
 
     def _search(self, query: Query, k: int, options: dict[str, Any]) -> SearchResult:
-        results = []
+        results, unknown = [], []
         for collection in self._collections:
             try:
                 results.append(collection.search(self._for(collection, query), k, **options))
+            except UnknownFieldError as error:
+                unknown.append(error)
+                results.append(_unsearched(collection.snapshot(), options["where"]))
             except LookalikeError as error:
                 raise type(error)(f"In {collection.folder.name!r}: {error}") from error
+        if len(unknown) == len(results):
+            raise unknown[0]
         encoders = {each.snapshot().encoder.record.name for each in self._collections}
         return _merged(
             results, k, comparable=len(encoders) == 1 or not any(r.views for r in results)
         )
 
     def _for(self, asked: Collection, query: Any, whole: bool = True) -> Any:
-        """An id is of the first collection that has it. The others get its names and thumbnail."""
+        """An id is of the first collection that has it. Others get its wording and thumbnail."""
         match query:
             case Name(image=image) if image is not None:
                 return dataclasses.replace(query, image=self._for(asked, image, whole=False))
@@ -111,9 +118,24 @@ class Federation:
 
 def _as_query(home: Collection, mark: StoredMark, with_names: bool) -> Query:
     picture = home.item(mark.id).thumbnail or None
-    if picture is None and not (with_names and mark.names):
+    worded = with_names and (picture is None or home.snapshot().encoder.record.reads)
+    if texts := [text for text, _ in mark.wordings() if worded]:
+        return Name(texts[:MAX_QUERY_NAMES], picture)
+    if picture is None:
         raise InvalidInputError(f"The mark {mark.id!r} has no image to search by.")
-    return Name(mark.names[:MAX_QUERY_NAMES], picture) if with_names and mark.names else picture
+    return picture
+
+
+def _unsearched(snapshot: Snapshot, where: tuple[str, ...]) -> SearchResult:
+    """Of a collection that has no field for a filter."""
+    scope = Criteria.of(snapshot).scope
+    counts = snapshot.version.counts
+    waiting, lacking = (
+        counts.without_image - counts.word_marks,
+        counts.searchable + counts.word_marks,
+    )
+    scope = dataclasses.replace(scope, where=where, without_image=waiting, lacking_field=lacking)
+    return SearchResult(snapshot.version.name, (), (), scope)
 
 
 def _reusable(query: Any) -> Any:
@@ -143,10 +165,11 @@ def _merged(results: Sequence[SearchResult], k: int, comparable: bool) -> Search
     scope = dataclasses.replace(
         scopes[0],
         collection=", ".join(scope.collection for scope in scopes),
+        min_score=max((s.min_score for s in scopes if s.min_score is not None), default=None),
         updated=min(scope.updated for scope in scopes),
         unmatched=tuple(f"In {s.collection}: {note}" for s in scopes for note in s.unmatched),
         **totals,
     )
     read = next((result.read for result in results if result.read), "")
     version = ", ".join(result.version for result in results)
-    return SearchResult(version, tuple(hits), results[0].views, scope, read)
+    return SearchResult(version, tuple(hits), max((r.views for r in results), key=len), scope, read)

@@ -34,7 +34,12 @@ def home(marks, cache, shared_ray, tmp_path_factory):
     with open_collection(home=settings.home, cache=cache) as opened:
         opened.put(WORD_MARKS)
     with open_collection("other", create=True, home=settings.home, cache=cache) as opened:
-        opened.put([Mark("O1", "Northwind"), Mark("O2", images=named("nike", "Kwagga"))])
+        opened.put(
+            [
+                Mark("O1", "Northwind", metadata={"class": 9}),
+                Mark("O2", images=named("nike", "Kwagga")),
+            ]
+        )
     return settings
 
 
@@ -126,6 +131,9 @@ def test_several_collections_give_one_list(home, collection):
         assert both.report([Finding("ours", Name("Quagga"), result)]).count(b"data:image") == 2
         assert {"W1", "O1"} <= set(ids(both.search(io.BytesIO(QUERY), 4)))
         assert ids(both.search(ItemId("O1"), 2)) == ["O1", "W1"]
+        assert "W2" in ids(both.search(ItemId("O2"), 3))
+        filtered = both.search(Name("Northwind"), where="class=9")
+        assert (ids(filtered), filtered.scope.lacking_field) == (["O1"], 26)
         with serving(home.model_copy(update={"port": 0})) as address:
             assert Client(address, ["default", "other"]).search(Name("Quagga"), 3) == result
 

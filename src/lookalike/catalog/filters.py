@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lookalike.catalog import terms
 from lookalike.catalog.fields import StoredField, fits
 from lookalike.catalog.terms import ORDERED, Span
-from lookalike.errors import InvalidInputError
+from lookalike.errors import InvalidInputError, UnknownFieldError
 from lookalike.limits import MAX_FILTER_LENGTH, MAX_FILTERS
 from lookalike.records import FieldKind
 from lookalike.text.dates import iso_dates
@@ -59,7 +59,7 @@ def _parse(text: str, fields: Sequence[StoredField]) -> list[Condition]:
             except InvalidInputError as error:
                 raise InvalidInputError(f"In the filter {text!r}, {error}.") from error
     names = ", ".join(field.name for field in fields)
-    raise InvalidInputError(
+    raise UnknownFieldError(
         f"There is no field {text[: operators[0].start()].strip()!r}. "
         + (f"The fields are: {names}." if fields else "Add fields with `index --metadata FILE`.")
     )

@@ -44,7 +44,7 @@ class Sheet(NamedTuple):
         return cls(_shrunk(mark, _WORKING_SIDE), paper_colour(pixels).tolist())
 
     def strokes(self) -> int:
-        """How many separate outlines it has. Each letter adds one or two, unless they are joined."""
+        """How many separate outlines it has. A letter adds one or two, unless it is joined."""
         edges = cv2.Canny(_shrunk(self.pixels, _OUTLINE_SIDE), 60, 160)
         return int(cv2.connectedComponents(edges)[0]) - 1
 

@@ -29,13 +29,14 @@ def fuse(
         (own, np.flatnonzero(own >= least))
         for own, least in ((pictures, rare), (names, _STRONG_NAME))
     ]
-    count = min(len(scores), 2 * max(len(rows) for _, rows in strong))
+    others = scores[scores < 1]  # An identical file stays first, and alone scores 1.
+    count = min(len(others), 2 * max(len(rows) for _, rows in strong))
     if lift and count:
-        top = np.sort(np.partition(scores, -count)[-count:])[::-1]
+        top = np.sort(np.partition(others, -count)[-count:])[::-1]
         for own, rows in strong:
             # Equals share the last of their places, so that order alone decides nothing.
             places = np.sort(-own[rows]).searchsorted(-own[rows], "right")
             floors = top[np.minimum(2 * places, count) - 1]
             buried = scores[rows] < floors
-            scores[rows[buried]] = np.minimum(floors + _MARGIN * own[rows], 1)[buried]
+            scores[rows[buried]] = (floors + _MARGIN * own[rows])[buried]
     return scores

@@ -4,6 +4,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 
 from lookalike.catalog.marks import StoredMark
+from lookalike.limits import FALLBACK_WATCH_SCORE
 from lookalike.records import Copy, Hit, Match
 from lookalike.search.calibration import Background
 from lookalike.search.criteria import Criteria
@@ -77,10 +78,12 @@ def _reason(found: Found, matched: str, looks: float | None, match: Match) -> st
     """`looks` is the picture's false matches."""
     reasons = []
     if picture := found.picture:
-        alike = picture.score >= COPY or looks is None or looks <= _ALIKE
+        alike = picture.score >= COPY or (
+            picture.score >= FALLBACK_WATCH_SCORE if looks is None else looks <= _ALIKE
+        )
         how = "looks alike" if alike else "looks faintly alike"
         reasons.append((picture.score, "the same image" if picture.score == 1 else how))
-    if (wording := found.wording) and wording.score > 0:
+    if wording := found.wording:
         source = f'read "{matched}"' if wording.read else "name"
         reasons.append((wording.score, f"{source}: {name_reason(wording.asked, matched, match)}"))
     reasons.sort(reverse=True)

@@ -99,14 +99,16 @@ def _trust(scorer: NameScorer) -> float:
 
 
 def _pattern(text: str, match: Match) -> str:
-    """For lines of words. A space may stand between any two letters."""
-    pieces = re.split("([*?])", text) if match is Match.WILDCARD else [text]
-    signs = "".join(p if p in ("*", "?") else "".join(spelled(p)) for p in pieces)
-    if match is not Match.WILDCARD:
-        atoms = list(map(re.escape, Wording.of(text).letters))
-    elif signs.strip("*"):
-        atoms = [{"*": ".*", "?": r"\S"}.get(sign, sign) for sign in re.sub(r"\*+", "*", signs)]
-    else:
+    """For lines of words. A space or an AND may stand between any two letters."""
+    pieces = re.split(r"(\*+|\?)", text) if match is Match.WILDCARD else [text]
+    atoms = []
+    for place, piece in enumerate(pieces):
+        if place % 2:
+            atoms.append(r"\S" if piece == "?" else ".*")
+        elif match is not Match.WILDCARD or spelled(piece):
+            wording = Wording.of(piece)
+            atoms += map(re.escape, wording.bare if "&" in piece[1:-1] else wording.letters)
+    if set(atoms) <= {".*"}:
         raise InvalidInputError(f"The wildcard {text!r} needs a letter, a digit or a `?`.")
-    start = "^" * (match is not Match.CONTAINS)
-    return start + " ?".join(atoms) + r"\n" * (match in (Match.EXACT, Match.WILDCARD))
+    start, end = "^" * (match is not Match.CONTAINS), match in (Match.EXACT, Match.WILDCARD)
+    return start + "(?: and | )?".join(atoms) + r"\n" * end

@@ -4,13 +4,14 @@ The weights were fitted on real conflicts: see "Names" in docs/benchmarks.md.
 """
 
 from collections.abc import Callable, Sequence
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import OSA, Indel, LCSseq, Postfix, Prefix
 from rapidfuzz.process import cdist
 
-from lookalike.arrays import Floats, Integers
+from lookalike.arrays import Flags, Floats, Integers
 from lookalike.index.names.keys import (
     END,
     LONG_AFFIX,
@@ -22,18 +23,22 @@ from lookalike.index.names.keys import (
     whole_forms,
 )
 from lookalike.index.names.name_index import NameIndex
-from lookalike.text.names import Wording, blurred
+from lookalike.text.names import LINKING_WORDS, Wording, blurred
 
 # The parts of a graded likeness: shared trigrams, the best pair of words, how much of the other
 # wording's letters and sound the query holds, and a shared beginning and ending.
 _TRIGRAMS, _WORD, _HELD, _BEGINNING, _ENDING = 10, 6.6, 2.5, 1.65, 0.4
 # A trigram at a word's edge, inside one, and across two: as spelled, and as it sounds.
 _TRIGRAM_WEIGHTS = {False: (1.8, 0.9, 0.2), True: (0.7, 0.5, 0.4)}
-_LATER_WORD = 0.85
+_LATER_WORD, _LINKING = 0.85, 0.3
 # A graded likeness stays below these, which a form of the whole earns if it is equal.
 _GRADED = 0.96
 _EQUAL = {Form.LETTERS: 0.99, Form.SOUND: 0.96, Form.SORTED_SOUNDS: 0.96}
 _TWO_INITIALS, _MORE_INITIALS = 0.45, 0.65
+# Short names that differ in one letter may share no trigram.
+_ONE_LETTER, _SHORT = 0.45, (3, 4)
+# A word counts for this at either end of another, and inside one from this many letters on.
+_AT_AN_END, _INSIDE, _LEAST_INSIDE = 0.81, 0.7, 4
 _WHOLE = 2**15
 _POOL, _SAMPLED = 10, 128
 _PAIRS_AT_A_TIME = 65_536
@@ -50,6 +55,7 @@ class NameScorer:
         self._index, self.wording = index, wording
         holders = (index.having(Form.WORD.key(sound), "forms") for sound in wording.sounds)
         self.rarity = np.array([self._rarity(len(each)) for each in holders], np.float32)
+        self.rarity[[word in LINKING_WORDS for word in wording.words]] *= _LINKING
         weights = _weighted_trigrams(wording)
         postings = [index.having(key, "trigrams") for key in weights]
         shares = np.multiply(list(weights.values()), [self._rarity(len(x)) for x in postings])
@@ -105,7 +111,8 @@ class NameScorer:
         """How much of a long beginning they share with the query, by their blurred sounds."""
         differing = self._index.beginnings[rows] ^ np.uint64(beginning(self.wording))
         first = np.bitwise_count((differing - np.uint64(1)) & ~differing) // 8
-        return np.minimum(first, min(len(self.wording.sound), LONG_AFFIX)) / np.float32(LONG_AFFIX)
+        shared = np.minimum(first, min(len(self.wording.sound), LONG_AFFIX))
+        return np.asarray(shared, np.float32) / np.float32(LONG_AFFIX)
 
     def _graded(self, rows: Integers) -> Floats:
         mine, index = self.wording, self._index
@@ -131,27 +138,26 @@ class NameScorer:
         within = _within(mine.words, theirs, np.maximum(*spelled), whole=False)
         beginnings = _compare(mine.sounds, their_sounds, Prefix.similarity)
         within = np.maximum(within, _within(mine.sounds, their_sounds, beginnings, whole=True))
-        pairs = np.maximum(alike**2, 0.81 * within) * self.rarity[:, None]
+        pairs = np.maximum(alike**2, _AT_AN_END * within)
+        pairs = np.maximum(pairs, _INSIDE * _inside(mine.words, theirs)) * self.rarity[:, None]
         characters = np.frombuffer(words.encode(), np.uint8)
         ends = np.flatnonzero(characters <= SPACE)
         firsts = np.append(0, np.flatnonzero(characters[ends] == END)[:-1] + 1)
         return np.maximum.reduceat(pairs.max(axis=0), firsts).astype(np.float32)
 
     def _equal_forms(self) -> list[tuple[Integers, float]]:
-        """The wordings that equal this one in some form, and what that earns, weakest first."""
+        """The wordings that equal this one in some form, and what that earns."""
         mine, index, forms = self.wording, self._index, whole_forms(self.wording)
 
-        def having(form: Form, text: str) -> Integers:
-            return index.having(form.key(text), "forms")
-
-        initials = (Form.INITIALS, mine.letters), (Form.LETTERS, mine.initials)
-        equal = [
-            (having(f, x), _MORE_INITIALS if len(x) > 2 else _TWO_INITIALS) for f, x in initials
-        ]
-        equal += [
-            (having(f, forms[f]), least) for f, least in reversed(_EQUAL.items()) if f in forms
-        ]
-        alike = equal[-1][0]
+        letters, initials = mine.letters, mine.initials
+        near = [(Form.INITIALS, letters, _by_initials(letters))]
+        near += [(Form.LETTERS, initials, _by_initials(initials))]
+        near += [(Form.LETTERS, each, _ONE_LETTER) for each in _one_letter_off(letters)]
+        near += [(Form.BARE, letters, _GRADED), (Form.LETTERS, mine.bare, _GRADED)]
+        near += [(form, forms[form], least) for form, least in _EQUAL.items() if form in forms]
+        found = ((index.having(form.key(text), "forms"), least) for form, text, least in near)
+        equal = [(rows, least) for rows, least in found if len(rows)]
+        alike = index.having(Form.LETTERS.key(letters), "forms")
         texts = index.lines("texts", alike).split("\n")[:-1]
         return [*equal, (alike[[text == mine.text for text in texts]], 1)]
 
@@ -179,6 +185,24 @@ def _within(mine: Sequence[str], theirs: Sequence[str], affixes: Floats, whole: 
     own, other = _lengths(mine)[:, None], _lengths(theirs)
     counts = np.where(whole & (own == other), 1, np.minimum(affixes - 1, 4) / 4)
     return np.where(affixes == np.minimum(own, other), counts, 0)
+
+
+def _inside(mine: Sequence[str], theirs: Sequence[str]) -> Flags:
+    """Whether the shorter of two words is long enough, and occurs in the other."""
+    shorter = np.minimum(_lengths(mine)[:, None], _lengths(theirs))
+    held = (_compare(mine, theirs, LCSseq.similarity) == shorter) & (shorter >= _LEAST_INSIDE)
+    for row, column in np.argwhere(held).tolist():
+        held[row, column] = mine[row] in theirs[column] or theirs[column] in mine[row]
+    return np.asarray(held, bool)
+
+
+def _by_initials(initials: str) -> float:
+    return _MORE_INITIALS if len(initials) > 2 else _TWO_INITIALS
+
+
+def _one_letter_off(letters: str) -> set[str]:
+    places = range(len(letters) if len(letters) in _SHORT else 0)
+    return {letters[:at] + new + letters[at + 1 :] for at in places for new in ascii_lowercase}
 
 
 def _lengths(texts: Sequence[str]) -> Floats:

@@ -140,7 +140,11 @@ class Ranker:
     ) -> Worded | None:
         bearers = worded.bearers
         row = int(bearers.revisions.searchsorted(revision))
-        if row == len(bearers.revisions) or bearers.revisions[row] != revision:
+        if (
+            row == len(bearers.revisions)
+            or bearers.revisions[row] != revision
+            or not worded.scores[row]
+        ):
             return None
         score, (asked, _) = float(worded.scores[row]), self._question.wordings[worded.asked[row]]
         text = self._criteria.snapshot.names.text(int(bearers.wordings[row]))

@@ -25,7 +25,7 @@ def name_reason(asked: str, found: str, match: Match = Match.SIMILAR) -> str:
 def _whole(mine: Wording, theirs: Wording) -> str:
     if mine.text == theirs.text:
         return "identical"
-    if mine.letters == theirs.letters:
+    if mine.bare == theirs.bare or mine.letters == theirs.letters:
         latin = all("".join(words(each.text)).isascii() for each in (mine, theirs))
         return "the same but for spaces, accents or signs" if latin else "the same in Latin letters"
     if mine.sound == theirs.sound:

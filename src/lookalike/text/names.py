@@ -15,8 +15,13 @@ _NUMBERS = (
     "zero one to three for five six seven at nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty"
 )
-_SPOKEN = {str(number): word for number, word in enumerate(_NUMBERS.split())} | {
-    "100": "hundred",
+_TENS = "thirty forty fifty sixty seventy eighty ninety hundred"
+_SPOKEN = {
+    **{str(number): word for number, word in enumerate(_NUMBERS.split())},
+    **{str(10 * number): word for number, word in enumerate(_TENS.split(), 3)},
+    "1000": "thousand",
+    "great": "grat",
+    "ez": "easy",
     "two": "to",
     "too": "to",
     "four": "for",
@@ -49,7 +54,7 @@ _RESPELLINGS = [
     )
 ]
 _ALIKE = bytes.maketrans(b"eioubdgvmS", b"aaaaptkfns")
-_NO_INITIAL = frozenset(("and", "of", "the", "de", "for"))
+LINKING_WORDS = frozenset(("and", "of", "the", "de", "for"))
 
 
 class Wording(NamedTuple):
@@ -77,13 +82,18 @@ class Wording(NamedTuple):
         return "".join(self.words)
 
     @property
+    def bare(self) -> str:
+        """Its letters without an AND, so that H&M is HM."""
+        return "".join(word for word in self.words if word != "and") or self.letters
+
+    @property
     def sound(self) -> str:
         return "".join(self.sounds)
 
     @property
     def initials(self) -> str:
         """Empty for a single word."""
-        firsts = [word[0] for word in self.words if word not in _NO_INITIAL]
+        firsts = [word[0] for word in self.words if word not in LINKING_WORDS]
         return "".join(firsts) if len(firsts) > 1 else ""
 
 

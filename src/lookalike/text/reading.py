@@ -22,8 +22,8 @@ class Text(NamedTuple):
 
 def is_words(line: Text) -> bool:
     """Rings and bars are read as 000 and III, and one character alone tells nothing."""
-    signs = [character for character in line.text.casefold() if character.isalnum()]
-    if len(signs) < 2 or set(signs) <= set("0o〇口") or set(signs) <= set("1il一二三"):  # noqa: RUF001
+    signs = [character for character in line.text if character.isalnum()]
+    if len(signs) < 2 or set(signs) <= set("0oO〇口") or set(signs) <= set("1iIl一二三"):  # noqa: RUF001
         return False
     return line.confidence >= _LEAST_CONFIDENCE.get(len(signs), _LEAST_FOR_LONGER)
 

@@ -477,7 +477,7 @@ class SearchRequest(_message.Message):
     part: Global___ViewKind.ValueType
     """VIEW_KIND_FIGURE or VIEW_KIND_WORD. A mark that does not split into both is taken whole."""
     min_score: _builtins.float
-    """From 0 to 1. Hits are then ranked by their direct score, and none is below this."""
+    """From 0 to 1. No hit scores less, and the picture's score is then the direct one."""
     fold: _builtins.bool
     """Gives the items that share an image as one hit."""
     name: _builtins.str

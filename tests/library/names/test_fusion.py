@@ -21,3 +21,8 @@ def test_a_crowd_of_one_kind_buries_no_strong_match_of_the_other(strong, crowd, 
     ones, many = np.append(np.zeros(crowd), strong), np.append(np.full(crowd, 0.999), 0)
     scores = fuse(*((ones, many) if is_picture else (many, ones)), None)
     assert (scores >= scores[-1]).sum() <= 3
+
+
+def test_only_an_identical_file_scores_one():
+    scores = fuse(np.array([1, 1, -np.inf, 0.3]), np.array([0.3, 0.3, 0.9, 0]), None)
+    assert scores.tolist() == [1, 1, 0.9, 0.3]

@@ -38,6 +38,11 @@ CONFLICTS = [
     ("WOMBAT", "Grupowombatpolis", "GRUPOWOMBATPOLIS contains WOMBAT"),
     ("ZEBINOX", "Zebinix", "differs by one letter"),
     ("LA ROCCA serving coffee since 1985", "Rocca", "shares the word ROCCA"),
+    ("HM", "H&M", "the same but for spaces, accents or signs"),
+    ("PIER 50", "Pier Fifty", "sounds the same"),
+    ("GR8 EZ", "Great Easy", "sounds the same"),
+    ("QJW", "QXW", "differs by one letter"),
+    ("MYTAPIRSHOP", "Tapir", "MYTAPIRSHOP contains TAPIR"),
     ("!!!", "!!!", "identical"),
 ]
 GROUPS = [f"{name} GROUP" for name in TITLES[:300]]
@@ -108,7 +113,11 @@ def test_the_candidates_hold_the_best_of_exhaustive_scoring(register):
 def test_the_modes_agree_with_fnmatch(register, match, title, cut):
     asked = {"exact": title, "wildcard": f"{title[0]}?{title[2:cut]}*"}.get(match, title[:cut])
     pattern = {"starts-with": f"{asked}*", "contains": f"*{asked}*"}.get(match, asked).lower()
-    simple = {name for name in [*TITLES, *GROUPS] if re.fullmatch("[A-Za-z0-9 .-]+", name)}
+    simple = {
+        name
+        for name in [*TITLES, *GROUPS]
+        if " and " not in name.lower() and re.fullmatch("[A-Za-z0-9 .-]+", name)
+    }
     wanted = {n for n in simple if fnmatch.fnmatch(re.sub("[ .-]", "", n.lower()), pattern)}
     assert set(ids(register.search(Name(asked, match=match), 1000))) & simple == wanted
 
@@ -117,6 +126,10 @@ def test_a_pattern_is_no_regular_expression(register):
     assert ids(register.search(Name("(.*", match="contains"))) == []
     assert ids(register.search(Name("a*" * 200 + "b", match="wildcard"))) == []
     assert ids(register.search(Name("СПУТ*", match="wildcard"))) == ["Спутник"]
+    for asked in ("HM", "H&M", "h and m"):
+        assert "H&M" in ids(register.search(Name(asked, match="exact")))
+    with pytest.raises(InvalidInputError, match="too long"):
+        register.search(Name(["😀" * 990 + str(n) for n in range(32)], match="contains"))
 
 
 def test_filters_change_no_score_and_count_what_lacks_the_field(register):

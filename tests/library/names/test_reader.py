@@ -38,6 +38,7 @@ def read():
         (ImageOps.invert(named("docker", "Voltara")), "Voltara"),
         (page(("Quagga", (20, 20), 90)).rotate(12, expand=True, fillcolor="white"), "Quagga"),
         (page(("Quagga", (20, 20), 90)).rotate(90, expand=True), "Quagga"),
+        (page(("LILI", (20, 20), 90)), "LILI"),
         (page(("BLUE", (20, 20), 90), ("HERON", (20, 140), 90)), "BLUE HERON"),
         (page(("Quagga", (20, 60), 130), ("since 1985", (120, 10), 36)), "Quagga\nsince 1985"),
     ],

@@ -4,6 +4,7 @@ import itertools
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -53,7 +54,7 @@ class Run:
     def test_split(self, hold_out: Sequence[QuerySet]) -> dict[str, list[File]]:
         """The images that the given labels, or the sources' own layout, keep for testing, by id."""
         prefix = self.update.options.id_prefix
-        given = (label for label, _ in labelled(hold_out, self._images))
+        given = (label for label, _ in labelled(hold_out, self._images, self._is_keyed))
         own = (x for source in self.update.sources for x in reserved_for_testing(Path(source)))
         ids = [id for x in given if x.split is Split.TEST for id in spellings(x.id)]
         ids += [prefix + label.id for label in own if label.split is Split.TEST]
@@ -126,6 +127,15 @@ class Run:
     def _images(self, id: str) -> list[File]:
         new = self.update.files.get(id)
         return [new] if new and not new.error else self._stored(id)
+
+    def _is_keyed(self, id: str) -> bool:
+        mark = self.update.live.get(id)
+        return bool(mark and mark.keyed) or id in self._new_keys
+
+    @cached_property
+    def _new_keys(self) -> set[str]:
+        table, prefix = self.update.table, self.update.options.id_prefix
+        return {prefix + key for key in (table.keys if table else None) or ()}
 
     def _stored(self, id: str) -> list[File]:
         mark, file = self.update.live.get(id), Finder(self.update.live).file(id)

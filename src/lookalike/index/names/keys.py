@@ -22,6 +22,7 @@ type Keys = NDArray[np.uint64]
 class Form(StrEnum):
     WORD = "w"
     LETTERS = "l"
+    BARE = "b"
     SOUND = "s"
     SORTED_SOUNDS = "o"
     INITIALS = "i"
@@ -33,6 +34,8 @@ class Form(StrEnum):
 
 def whole_forms(wording: Wording) -> dict[Form, str]:
     forms = {Form.LETTERS: wording.letters, Form.SOUND: wording.sound}
+    if wording.bare != wording.letters:
+        forms[Form.BARE] = wording.bare
     if len(wording.words) > 1:
         forms[Form.SORTED_SOUNDS] = " ".join(sorted(wording.sounds))
     return forms | ({Form.INITIALS: initials} if (initials := wording.initials) else {})

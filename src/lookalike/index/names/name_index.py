@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lookalike.arrays import Flags, Floats, Integers
+from lookalike.errors import InvalidInputError
 from lookalike.index.gallery import rows_with
 from lookalike.index.names.keys import Form, Keys
 from lookalike.index.names.segment import Bearers, Segment
@@ -145,7 +146,10 @@ class NameIndex:
             lines = pa.LargeStringArray.from_buffers(len(segment), offsets, data)
             return np.asarray(pc.match_substring_regex(lines, pattern), bool)
 
-        return np.concatenate(list(map(match, self._segments)))
+        try:
+            return np.concatenate(list(map(match, self._segments)))
+        except pa.ArrowInvalid as error:
+            raise InvalidInputError("These names are too long to match. Give fewer.") from error
 
     @cached_property
     def _is_live(self) -> Flags:
