@@ -52,6 +52,8 @@ class Federation:
         self._collections = collections
 
     def search(self, query: Query, k: int = DEFAULT_HITS, **options: Any) -> SearchResult:
+        if len(self._collections) == 1:
+            return self._collections[0].search(query, k, **options)
         return or_raise(next(self.search_many([query], k, **options)))
 
     def search_many(

@@ -62,13 +62,13 @@ def search(
 
     pictures = _pictures(images or [], ids or [], texts or [], crop, part)
     titles, queries = zip(*_with_names(pictures, names or [], match, bool(where)), strict=True)
+    write_report, findings = report_writer(report), []
     settings: dict[str, Any] = {"runtime": runtime, "qdrant": qdrant, "config": config}
     each = (
         [open_collection(name, **settings) for name in distinct(collections or [])]
         if collections
         else [open_collection(**settings)]
     )
-    write_report, findings = report_writer(report), []
     failures: dict[str, LookalikeError] = {}
     with Federation(each) as opened:
         outcomes = opened.search_many(
