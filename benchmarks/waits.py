@@ -66,7 +66,7 @@ def calls(client: Client, page: str, scratch: Path) -> Iterator[tuple[str, Calla
     found = client.search(ids[0], 50)
     yield "report of 50 hits", lambda: client.report([Finding("ours", ids[0], found)])
     real = (client.item(id.id).digest for id in ids[:48])
-    urls = [f"{page}/api/thumbnails/default/{digest}" for digest in real]
+    urls = [f"{page}/api/v1/collections/default/thumbnails/{digest}" for digest in real]
     with ThreadPoolExecutor(6) as browser:
         yield "48 thumbnails", lambda: list(browser.map(fetched, urls))
     yield "evaluation of 100 queries", lambda: client.evaluate(read_labels(scratch / "labels.csv"))

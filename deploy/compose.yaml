@@ -1,6 +1,9 @@
-# Set IMAGES to a folder, and LOOKALIKE_TOKEN, QDRANT_KEY and RAY_AUTH_TOKEN to secrets. Then:
+# Set IMAGES to a folder of images or offices' files,
+# and LOOKALIKE_TOKEN, QDRANT_KEY and RAY_AUTH_TOKEN to secrets. Then:
 #   docker compose up --detach
 #   docker compose exec ray lookalike index /images --ray auto
+# LOOKALIKE_TOKEN only reads. For a program that writes:
+#   docker compose exec server lookalike tokens create NAME --access read-write
 name: lookalike
 
 x-lookalike: &lookalike

@@ -39,7 +39,8 @@ spec:
               sleep: {seconds: 5}  # Until the Service has stopped sending new connections.
           resources:
             requests: {cpu: "2", memory: 3Gi}
-            limits: {memory: 4Gi}
+            # A write may start a compaction in this container.
+            limits: {memory: 12Gi}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities: {drop: [ALL]}
@@ -57,7 +58,7 @@ spec:
   selector: {app: lookalike-query}
   ports:
     - {name: grpc, port: 50051, appProtocol: grpc}
-    - {name: web, port: 8080}
+    - {name: web, port: 8080, appProtocol: http}
 ---
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler

@@ -18,7 +18,7 @@ from lookalike_services.grpc.servicer import Servicer
 from lookalike_services.http.run import serving_page
 from lookalike_services.server.listening import bracketed, is_loopback, tls_files
 from lookalike_services.server.service import Service
-from lookalike_services.server.telemetry import log_event
+from lookalike_services.server.telemetry import CollectionMetrics, log_event
 
 SERVICE = lookalike_pb2.DESCRIPTOR.services_by_name["LookalikeService"].full_name
 # Beyond the queues' capacity: for probes, and the calls that are being refused.
@@ -29,16 +29,16 @@ _GRACE_SECONDS = 25
 @contextmanager
 def serving(settings: Settings) -> Iterator[str]:
     """Serve while the block runs, and yield the address. Calls under way are then finished."""
-    if not settings.token and not is_loopback(settings.host):
+    service, status = Service(settings), health.HealthServicer()
+    if not service.authenticator.is_required() and not is_loopback(settings.host):
         raise InvalidInputError(
             f"{settings.host} is no loopback address, so it needs an access token. "
-            "Set LOOKALIKE_TOKEN."
+            "Set LOOKALIKE_TOKEN, or run `lookalike tokens create NAME`."
         )
-    service, status = Service(settings), health.HealthServicer()
     server = _server(service, status, settings)
     address = _bind(server, settings)
     with ExitStack() as stack:
-        metrics = _serve_metrics(settings, stack)
+        metrics = _serve_metrics(service, stack)
         if (own := service.collection(settings.collection)).folder.exists():
             own.snapshot()  # Nothing answers, probes included, until a query has.
         stack.enter_context(service.following())
@@ -64,7 +64,7 @@ def _server(service: Service, status: health.HealthServicer, settings: Settings)
     threads = service.capacity + _SPARE_THREADS
     server = grpc.server(
         ThreadPoolExecutor(threads),
-        interceptors=[AuthInterceptor(settings)],
+        interceptors=[AuthInterceptor(service)],
         options=options,
         maximum_concurrent_rpcs=threads,
     )
@@ -91,7 +91,8 @@ def _bind(server: grpc.Server, settings: Settings) -> str:
         ) from error
 
 
-def _serve_metrics(settings: Settings, stack: ExitStack) -> int | None:
+def _serve_metrics(service: Service, stack: ExitStack) -> int | None:
+    settings = service.settings
     if settings.metrics_port is None:
         return None
     try:
@@ -100,6 +101,8 @@ def _serve_metrics(settings: Settings, stack: ExitStack) -> int | None:
         raise UnavailableError(
             f"Cannot serve metrics on port {settings.metrics_port}: {error}"
         ) from error
+    prometheus_client.REGISTRY.register(sizes := CollectionMetrics(service.collections))
+    stack.callback(prometheus_client.REGISTRY.unregister, sizes)
     stack.callback(http.server_close)
     stack.callback(http.shutdown)
     return http.server_port

@@ -49,4 +49,8 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         if name not in _MODULES:
             raise AttributeError(f"module 'lookalike' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"lookalike.{_MODULES[name]}"), name)
+        try:
+            return getattr(importlib.import_module(f"lookalike.{_MODULES[name]}"), name)
+        except ModuleNotFoundError as error:
+            error.add_note(f"`{name}` needs all of Lookalike, and not only lookalike-client.")
+            raise

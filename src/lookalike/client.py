@@ -3,17 +3,13 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 from queue import SimpleQueue
 from typing import Self
-
-import grpc
 
 from lookalike.errors import LookalikeError
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
 from lookalike.images.files import read_image
-from lookalike.limits import DEFAULT_HITS, DEFAULT_PORT
+from lookalike.limits import DEFAULT_HITS, DEFAULT_PAGE, DEFAULT_PORT
 from lookalike.records import (
     By,
     CollectionInfo,
@@ -21,23 +17,33 @@ from lookalike.records import (
     Finding,
     ImageFile,
     Item,
+    Mark,
+    MarkPage,
     Query,
+    Removal,
     Screening,
     SearchResult,
     Where,
+    Written,
     several,
 )
+from lookalike.text.cells import as_cells, as_names
 from lookalike.v1 import lookalike_pb2 as pb
-from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceStub
+from lookalike.wire.arguments import check_types, naming, texts
+from lookalike.wire.connection import Connection, translated
+from lookalike.wire.convert import copy
 from lookalike.wire.evaluations import read_evaluation, write_protocol, write_query_set
+from lookalike.wire.marks import read_page, read_written, write_mark
 from lookalike.wire.queries import read_embedding, write_query
 from lookalike.wire.results import read_info, read_item, read_result, read_screening, write_finding
 from lookalike.wire.status import read_error
 
 # Queries of a batch that are sent ahead of their answers.
 _WINDOW = 32
-# Calls are spread over all the addresses that a name resolves to.
-_OPTIONS = (("grpc.max_receive_message_length", -1), ("grpc.lb_policy_name", "round_robin"))
+# A larger image is drawn smaller for a report, since all findings must fit one message.
+_SMALL_BYTES = 50_000
+# `put_many` sends this many marks in a call, or as many as have these bytes.
+_BATCH_MARKS, _BATCH_BYTES = 1000, 2 * 2**20
 
 
 class Client:
@@ -47,9 +53,11 @@ class Client:
         address: host and port.
         collection: by default, the one that the server was started with. Searches and reports
             cover all of several, and other calls go to the first.
-        timeout: seconds that a call may take. Batches, evaluations and watches have no limit.
+        timeout: seconds that a call may take, with its retries. Batches, evaluations and watches
+            have no limit.
         token: the server's access token.
         tls: True to trust the usual authorities, or the PEM file of the one to trust.
+        retries: how often a call is repeated while the server is away or busy, over about 6 s.
     """
 
     def __init__(
@@ -59,16 +67,11 @@ class Client:
         timeout: float | None = 60,
         token: str | None = None,
         tls: bool | str | os.PathLike[str] = False,
+        retries: int = 5,
     ) -> None:
-        self._collection, *self._others = list(several(collection)) or [""]
-        self._timeout = timeout
-        self._metadata = (("authorization", f"Bearer {token}"),) if token else ()
-        if tls is False:
-            self._channel = grpc.insecure_channel(address, _OPTIONS)
-        else:
-            trusted = grpc.ssl_channel_credentials(None if tls is True else Path(tls).read_bytes())
-            self._channel = grpc.secure_channel(address, trusted, _OPTIONS)
-        self._stub = LookalikeServiceStub(self._channel)
+        self._collection, *self._others = texts("collection", collection) or [""]
+        self._connection = Connection(address, timeout, token, tls, retries)
+        self._stub, self._call, self._written = self._connection.stub, self._connection.call, ""
 
     def search(
         self,
@@ -81,9 +84,8 @@ class Client:
         by: By | str | None = None,
     ) -> SearchResult:
         """Rank the look-alikes of an image (a path or bytes), or of another kind of `Query`."""
-        request = write_query(query, self._request(k, where, min_score, fold, by))
-        with _translated():
-            return read_result(self._stub.Search(request, self._timeout, self._metadata))
+        request = _with_query(query, self._request(k, where, min_score, fold, by))
+        return read_result(self._call(self._stub.Search, request))
 
     def search_many(
         self,
@@ -96,15 +98,15 @@ class Client:
         by: By | str | None = None,
     ) -> Iterator[SearchResult | LookalikeError]:
         """Answer in order, over one stream. A query that fails yields its error."""
-        where = tuple(several(where))
+        where = texts("where", where)
         outgoing: SimpleQueue[pb.BatchSearchRequest | None] = SimpleQueue()
-        answers = self._stub.BatchSearch(iter(outgoing.get, None), None, self._metadata)
+        answers = self._stub.BatchSearch(iter(outgoing.get, None), None, self._connection.metadata)
         # None for a query that is on its way, or the reason why it could not be sent.
         pending: deque[LookalikeError | None] = deque()
         try:
             for query in several(queries):
                 try:
-                    search = write_query(query, self._request(k, where, min_score, fold, by))
+                    search = _with_query(query, self._request(k, where, min_score, fold, by))
                 except LookalikeError as error:
                     pending.append(error)
                 else:
@@ -120,25 +122,80 @@ class Client:
 
     def embed(self, image: ImageFile) -> Embedding:
         request = pb.EmbedRequest(collection=self._collection, image=read_image(image))
-        with _translated():
-            return read_embedding(
-                self._stub.Embed(request, self._timeout, self._metadata).embedding
-            )
+        return read_embedding(self._call(self._stub.Embed, request).embedding)
 
     def item(self, id: str) -> Item:
+        check_types(id=id)
         request = pb.GetItemRequest(collection=self._collection, id=id)
-        with _translated():
-            return read_item(self._stub.GetItem(request, self._timeout, self._metadata))
+        return read_item(self._call(self._stub.GetItem, request))
+
+    def list_marks(
+        self, *, where: Where = (), after: str = "", limit: int = DEFAULT_PAGE
+    ) -> MarkPage:
+        """A page of marks, in the order of their ids. `after` is the last page's `next`."""
+        check_types(after=after, limit=limit)
+        request = pb.ListMarksRequest(
+            collection=self._collection, where=texts("where", where), after=after, limit=limit
+        )
+        return read_page(self._call(self._stub.ListMarks, request))
+
+    def put(self, marks: Iterable[Mark]) -> Written:
+        """Store whole marks, in place of any with their ids. It stores all of them or none."""
+        return self._put(list(map(write_mark, several(marks))))
+
+    def put_many(self, marks: Iterable[Mark]) -> list[Written]:
+        """Store any number of marks, a batch at a time. A failure leaves the earlier batches."""
+        done, batch, size = [], list[pb.NewMark](), 0
+        for mark in map(write_mark, several(marks)):
+            if batch and (len(batch) == _BATCH_MARKS or size + mark.ByteSize() > _BATCH_BYTES):
+                done.append(self._put(batch))
+                batch, size = [], 0
+            batch.append(mark)
+            size += mark.ByteSize()
+        return [*done, self._put(batch)] if batch else done
+
+    def update(
+        self, id: str, metadata: Mapping[str, object], *, names: str | Iterable[str] | None = None
+    ) -> Written:
+        """Set some fields of a mark, and leave the rest. None clears a field."""
+        check_types(id=id)
+        request = pb.UpdateMarkRequest(
+            collection=self._collection,
+            id=id,
+            metadata=as_cells(id, metadata),
+            names=None if names is None else pb.Names(names=as_names(names)),
+        )
+        return self._noted(read_written(self._call(self._stub.UpdateMark, request).written))
+
+    def remove(self, ids: Iterable[str]) -> Removal:
+        """Withdraw marks, until they are put again. An unknown id is refused."""
+        request = pb.RemoveMarksRequest(collection=self._collection, ids=texts("ids", ids))
+        return self._noted(copy(self._call(self._stub.RemoveMarks, request), Removal))
+
+    def create(self, encoder: str = "") -> CollectionInfo:
+        """Make the client's collection, empty, unless it exists."""
+        check_types(encoder=encoder)
+        request = pb.CreateCollectionRequest(collection=self._collection, encoder=encoder)
+        return read_info(self._call(self._stub.CreateCollection, request).collection)
+
+    def delete(self) -> None:
+        """Delete the client's collection with all its versions."""
+        self._call(
+            self._stub.DeleteCollection, pb.DeleteCollectionRequest(collection=self._collection)
+        )
 
     def report(self, findings: Sequence[Finding], format: str = "html") -> bytes:
+        check_types(format=format)
         request = pb.ReportRequest(
-            collection=self._collection,
-            findings=map(write_finding, findings),
-            format=format,
-            other_collections=self._others,
+            collection=self._collection, format=format, other_collections=self._others
         )
-        with _translated():
-            return self._stub.Report(request, self._timeout, self._metadata).file
+        with naming("findings"):
+            request.findings.extend(map(write_finding, findings))
+        for search in (finding.search for finding in request.findings):
+            if len(search.image) > _SMALL_BYTES:
+                large = pb.PreviewRequest(collection=self._collection, image=search.image)
+                search.image = self._call(self._stub.Preview, large).jpeg
+        return self._call(self._stub.Report, request).file
 
     def watch(
         self,
@@ -151,33 +208,38 @@ class Client:
         from_now: bool = False,
     ) -> Screening:
         """Screen named marks against what they have not met. Alerts recur until acknowledged."""
+        check_types(name=name, min_score=min_score, max_false_matches=max_false_matches)
+        with naming("marks"):
+            pairs = iter(marks.items() if isinstance(marks, Mapping) else marks)
         first = pb.WatchRequest(
             collection=self._collection,
             name=name,
-            where=tuple(several(where)),
+            where=texts("where", where),
             min_score=min_score,
             max_false_matches=max_false_matches,
-            from_now=from_now,
+            from_now=bool(from_now),
         )
         unsent: dict[str, str] = {}
 
         def requests() -> Iterator[pb.WatchRequest]:
             yield first
-            for mark, file in marks.items() if isinstance(marks, Mapping) else marks:
+            for mark, file in pairs:
                 try:
                     yield pb.WatchRequest(marks=[pb.Mark(name=mark, image=read_image(file))])
                 except LookalikeError as error:
                     unsent[mark] = str(error)
 
-        with _translated():
-            response = self._stub.Watch(requests(), None, self._metadata)
+        with translated():
+            response = self._stub.Watch(requests(), None, self._connection.metadata)
         response.failed.update(unsent)
         return read_screening(response)
 
     def acknowledge(self, name: str, keys: Iterable[str]) -> None:
-        request = pb.AcknowledgeRequest(collection=self._collection, name=name, keys=several(keys))
-        with _translated():
-            self._stub.Acknowledge(request, self._timeout, self._metadata)
+        check_types(name=name)
+        request = pb.AcknowledgeRequest(
+            collection=self._collection, name=name, keys=texts("keys", keys)
+        )
+        self._call(self._stub.Acknowledge, request)
 
     def evaluate(
         self,
@@ -186,26 +248,23 @@ class Client:
         *,
         by: By | str | None = None,
     ) -> Evaluation:
+        check_types(by=by)
+        with naming("query_set"):
+            labels = write_query_set(query_set)
         request = pb.EvaluateRequest(
             collection=self._collection,
-            query_sets=[write_query_set(query_set)],
+            query_sets=[labels],
             protocol=write_protocol(Protocol(protocol)),
             by=by or "",
         )
-        with _translated():
-            return read_evaluation(
-                self._stub.Evaluate(request, None, self._metadata).evaluations[0]
-            )
+        return read_evaluation(self._call(self._stub.Evaluate, request, timed=False).evaluations[0])
 
     def collections(self) -> list[CollectionInfo]:
-        with _translated():
-            response = self._stub.ListCollections(
-                pb.ListCollectionsRequest(), self._timeout, self._metadata
-            )
+        response = self._call(self._stub.ListCollections, pb.ListCollectionsRequest())
         return [read_info(each) for each in response.collections]
 
     def close(self) -> None:
-        self._channel.close()
+        self._connection.close()
 
     def __enter__(self) -> Self:
         return self
@@ -213,31 +272,39 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _put(self, marks: list[pb.NewMark]) -> Written:
+        request = pb.PutMarksRequest(collection=self._collection, marks=marks)
+        return self._noted(read_written(self._call(self._stub.PutMarks, request).written))
+
+    def _noted[T: (Written, Removal)](self, done: T) -> T:
+        """Later searches name this version, so that any server has it when it answers them."""
+        self._written = max(self._written, done.version, key=lambda name: (len(name), name))
+        return done
+
     def _request(
         self, k: int, where: Where, min_score: float | None, fold: bool, by: str | None
     ) -> pb.SearchRequest:
+        check_types(k=k, min_score=min_score, by=by)
         return pb.SearchRequest(
+            written=self._written,
             collection=self._collection,
             k=k,
-            where=tuple(several(where)),
+            where=texts("where", where),
             min_score=min_score,
-            fold=fold,
+            fold=bool(fold),
             by=by or "",
             other_collections=self._others,
         )
 
 
+def _with_query(query: Query, request: pb.SearchRequest) -> pb.SearchRequest:
+    with naming("query"):
+        return write_query(query, request)
+
+
 def _next_answer(answers: Iterator[pb.BatchSearchResponse]) -> SearchResult | LookalikeError:
-    with _translated():
+    with translated():
         answer = next(answers)
     if answer.HasField("error"):
         return read_error(answer.error.code, answer.error.message)
     return read_result(answer.result)
-
-
-@contextmanager
-def _translated() -> Iterator[None]:
-    try:
-        yield
-    except grpc.RpcError as error:
-        raise read_error(error.code().name, error.details() or "") from error

@@ -1,5 +1,6 @@
 """A collection of marks. The command line, gRPC and HTTP all work through this class."""
 
+import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -8,12 +9,12 @@ from typing import Self
 import numpy as np
 
 from lookalike.encoders.catalogue import DEFAULT, find_encoder
-from lookalike.errors import LookalikeError
+from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
 from lookalike.index.encoding import open_reader
-from lookalike.limits import DEFAULT_HITS
+from lookalike.limits import DEFAULT_HITS, DEFAULT_PAGE, MAX_HITS
 from lookalike.records import (
     By,
     CollectionInfo,
@@ -21,7 +22,9 @@ from lookalike.records import (
     Finding,
     ImageFile,
     Item,
+    Listed,
     Mark,
+    MarkPage,
     Name,
     Query,
     Removal,
@@ -56,8 +59,8 @@ def open_collection(
         encoder: the name or folder of a new collection's encoder.
     """
     collection = Collection(Settings.load(collection=name, **settings))
-    if create and not collection.folder.exists():
-        changes.create(collection.folder, find_encoder(encoder))
+    if create:
+        collection.create(encoder)
     collection.snapshot()
     return collection
 
@@ -79,11 +82,17 @@ class Collection:
     """
 
     def __init__(self, settings: Settings, name: str | None = None, serving: bool = False) -> None:
-        self.folder = CollectionFolder(settings, name)
+        self.folder = CollectionFolder(settings, name, discreet=serving)
         self._follower = Follower(self.folder, not serving, warm_up if serving else None)
 
     def snapshot(self) -> Snapshot:
         return self._follower.live()
+
+    def catch_up(self, version: str) -> None:
+        """Wait for a new version to open, if the one that answers meanwhile is older than this."""
+        number = version.removeprefix("v")
+        if number.isdecimal() and len(number) < 20 and self.snapshot().version.number < int(number):
+            self._follower.live(patient=True)
 
     def search(
         self,
@@ -138,6 +147,21 @@ class Collection:
             names=mark.names,
             images=tuple(digest.hex() for digest in digests),
         )
+
+    def list_marks(
+        self, *, where: Where = (), after: str = "", limit: int = DEFAULT_PAGE
+    ) -> MarkPage:
+        """A page of marks, in the order of their ids. `after` is the last page's `next`."""
+        if not 1 <= limit <= MAX_HITS:
+            raise InvalidInputError(f"The limit is {limit}, and must be from 1 to {MAX_HITS:,}.")
+        snapshot, selection, _ = Criteria.of(self.snapshot(), where)
+        items = (mark for mark in snapshot.marks.by_id(selection.marks, after) if mark.is_item)
+        marks = tuple(
+            Listed(mark.id, mark.names, mark.record, tuple(f.digest.hex() for f in mark.images))
+            for mark in itertools.islice(items, limit)
+        )
+        following = marks[-1].id if next(items, None) else ""
+        return MarkPage(snapshot.version.name, marks, following, selection.unmatched)
 
     def thumbnail(self, digest: str) -> bytes:
         """A small JPEG of the image that has a hit's or an item's digest."""
@@ -199,6 +223,14 @@ class Collection:
         self._follower.live(patient=True)
         return written
 
+    def update(
+        self, id: str, metadata: Mapping[str, object], *, names: str | Iterable[str] | None = None
+    ) -> Written:
+        """Set some fields of a mark, and leave the rest. None clears a field."""
+        written = changes.update(self.snapshot(), id, metadata, names)
+        self._follower.live(patient=True)
+        return written
+
     def remove(self, ids: Iterable[str]) -> Removal:
         """Withdraw marks, until they are put or restored. An unknown id is refused."""
         removal = changes.remove(self.snapshot(), ids)
@@ -212,6 +244,11 @@ class Collection:
     def rollback(self, to: str | None = None, dry_run: bool = False) -> history.Rollback:
         """Go back to a kept version, by default the one before, and drop those after it."""
         return history.roll_back(self.folder, to, dry_run)
+
+    def create(self, encoder: str = DEFAULT) -> None:
+        """Make it, empty, unless it exists."""
+        if not self.folder.exists():
+            changes.create(self.folder, find_encoder(encoder))
 
     def delete(self) -> None:
         history.delete(self.folder)

@@ -45,5 +45,9 @@ class DeadlineError(LookalikeError):
     """A call's time ran out."""
 
 
+class ForbiddenError(LookalikeError):
+    """The caller's token, or the server, does not allow a call."""
+
+
 class UnauthenticatedError(LookalikeError):
-    """A call lacks the server's access token."""
+    """A call lacks a valid access token."""

@@ -7,9 +7,11 @@ from datetime import datetime
 from enum import StrEnum
 from typing import IO, TYPE_CHECKING, NamedTuple, NoReturn, cast, overload
 
+import numpy as np
+
 from lookalike.arrays import Floats
 from lookalike.errors import InvalidInputError
-from lookalike.limits import MAX_QUERY_NAMES, MAX_TEXT_LENGTH
+from lookalike.limits import MAX_ID_LENGTH, MAX_QUERY_NAMES, MAX_TEXT_LENGTH
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -56,6 +58,12 @@ class Embedding:
     views: tuple[View, ...]
     vectors: Floats
 
+    @classmethod
+    def of(cls, space: str, views: Iterable[View], vectors: Sequence[Sequence[float]]) -> Embedding:
+        if len(set(map(len, vectors))) > 1:
+            raise InvalidInputError("An embedding's vectors must all be equally long.")
+        return cls(space, tuple(views), np.array(vectors, np.float32))
+
 
 type ImageFile = str | os.PathLike[str] | bytes | IO[bytes] | Image
 
@@ -73,6 +81,18 @@ class Mark:
     names: str | Iterable[str] = ()
     images: ImageFile | Iterable[ImageFile] = field(default=(), repr=False)
     metadata: Mapping[str, object] = field(default_factory=dict)
+
+    @staticmethod
+    def checked(mark: object) -> Mark:
+        if not isinstance(mark, Mark):
+            raise InvalidInputError(
+                f"`put` takes `lookalike.Mark`s, and not {type(mark).__name__}."
+            )
+        if not isinstance(mark.id, str) or not 0 < len(mark.id.strip()) <= MAX_ID_LENGTH:
+            raise InvalidInputError(
+                f"{str(mark.id)[:80]!r} is no id. Give a text of 1 to {MAX_ID_LENGTH:,} characters."
+            )
+        return mark
 
 
 @dataclass(frozen=True)
@@ -385,6 +405,26 @@ class Item:
     metadata: Mapping[str, str]
     names: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A stored mark. `images` are digests."""
+
+    id: str
+    names: tuple[str, ...]
+    metadata: Mapping[str, str]
+    images: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MarkPage:
+    """`next` is the `after` of the following page, or empty on the last."""
+
+    version: str
+    marks: tuple[Listed, ...]
+    next: str
+    unmatched: tuple[str, ...] = ()
 
 
 class FieldKind(StrEnum):

@@ -38,6 +38,7 @@ class Settings(BaseSettings):
     port: int = Field(default=DEFAULT_PORT, ge=0, le=65535)
     web_port: int | None = Field(default=None, ge=0, le=65535)
     token: SecretStr | None = None
+    allow_writes: bool = False
     tls: Path | None = None
     metrics_port: int | None = Field(default=None, ge=0, le=65535)
     log_calls: bool = False

@@ -1,7 +1,6 @@
 """The web page, in real Chromium."""
 
 import base64
-import json
 import shutil
 import urllib.error
 import urllib.request
@@ -169,7 +168,7 @@ def test_the_token_is_asked_for(page, described):
         expect(page.locator("#facts")).to_contain_text("81 items")
         pick(page, logo("github"))
         expect(page.locator(".card img[src]")).to_have_count(24)
-        assert status(f"{url}api/thumbnails/default/00") == 401
+        assert status(f"{url}api/v1/collections/default/thumbnails/00") == 401
 
 
 def status(url, body=None, **headers):
@@ -182,10 +181,10 @@ def status(url, body=None, **headers):
 
 
 def test_other_sites_are_refused(url):
-    search = f"{url}api/search", json.dumps({"id": "twin.png"}).encode()
+    search = f"{url}api/v1/collections/default/search", b"id=twin.png"
     assert status(*search) == status(*search, Origin=url.rstrip("/")) == 200
     assert status(*search, Origin="http://127.0.0.1:1") == 403
     assert status(*search, Host="rebound.example") == 403
-    assert status(f"{url}api/collections", Sec_Fetch_Site="same-site") == 403
+    assert status(f"{url}api/v1/collections", Sec_Fetch_Site="same-site") == 403
     assert status(search[0], b"x", Content_Length=str(2**30)) == 413
     assert status(search[0], b"[") == 400

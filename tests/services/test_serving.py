@@ -106,7 +106,8 @@ def test_a_server_answers_from_a_change_as_soon_as_it_is_made(filled):
         result = client.search(image, where="class=9,99")
         assert result == opened(filled).search(image, where="class=9,99")
         assert (result.hits[0].names, len(result.scope.unmatched)) == (("Acme", "Akme"), 1)
-        url = f"http://127.0.0.1:{port}/api/thumbnails/default/{client.item('K').images[0]}"
+        url = f"http://127.0.0.1:{port}/api/v1/collections/default/thumbnails/"
+        url += client.item("K").images[0]
         urllib.request.urlopen(url).close()
 
         opened(filled).remove("K")
@@ -126,8 +127,8 @@ def test_a_report_on_large_files_fits_one_message(indexed):
 
 
 def test_the_page_shares_the_queue_and_the_metrics(indexed, monkeypatch):
-    port, refused = free_port(), CALLS.labels("page.search", "RESOURCE_EXHAUSTED")._value.get
-    ask = f"http://127.0.0.1:{port}/api/search", b'{"id": "twin.png"}'
+    port, refused = free_port(), CALLS.labels("http.search", "RESOURCE_EXHAUSTED")._value.get
+    ask = f"http://127.0.0.1:{port}/api/v1/collections/default/search", b"id=twin.png"
     with (
         served(indexed, web_port=port, concurrency=1, queue=50),
         ThreadPoolExecutor(52) as pool,

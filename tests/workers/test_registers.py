@@ -59,7 +59,7 @@ def test_a_table_alone_makes_a_collection_and_images_come_later(settings, tiny_f
     assert (item.names, item.images, item.thumbnail) == (("ACME",), (), b"")
     assert (result.hits, result.scope.without_image) == ((), 2)
     with pytest.raises(InvalidInputError, match="no image to search by"):
-        collection.search(ItemId("001"))
+        collection.search(ItemId("001"), by="picture")
     assert not collection.watch("w", {"ours": image}).alerts
 
     (tmp_path / "001.png").write_bytes(image)

@@ -3,9 +3,9 @@
 import json
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from statistics import fmean
 
@@ -13,7 +13,7 @@ from filelock import Timeout
 
 from lookalike.catalog.draft import Draft
 from lookalike.catalog.marks import File
-from lookalike.catalog.version import Indexed
+from lookalike.catalog.version import Indexed, now
 from lookalike.encoders.encoder import Encoder
 from lookalike.encoders.joining import join
 from lookalike.errors import InvalidInputError
@@ -81,7 +81,7 @@ def retrain(
         alone = folder.lock("retrain").acquire(blocking=False)
     except Timeout as error:
         raise InvalidInputError(f"The collection {folder.name!r} is being retrained.") from error
-    with alone, Pool(folder.settings) as pool:
+    with alone, _recording_failure(folder), Pool(folder.settings) as pool:
         live = live_snapshot(folder)
         for query_set in labels:  # Bad labels should fail now, and not after the training.
             EvaluationRun(Corpus.of(live), query_set, Protocol.DEFAULT)
@@ -107,10 +107,25 @@ def retrain(
                 report = _contest(folder, trained.encoder, labels, pool, progress)
             finally:
                 sweep(folder)
-        with (folder.path / _RECORD).open("a") as log:
-            print(json.dumps(asdict(report)), file=log)
+        _record(folder, asdict(report))
         shutil.rmtree(run.path, ignore_errors=True)
     return report
+
+
+@contextmanager
+def _recording_failure(folder: CollectionFolder) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        with suppress(OSError):  # There may be no such collection.
+            failure = {"finished": now().isoformat(), "promoted": False}
+            _record(folder, failure | {"error": str(error) or type(error).__name__})
+        raise
+
+
+def _record(folder: CollectionFolder, run: dict[str, object]) -> None:
+    with (folder.path / _RECORD).open("a") as log:
+        print(json.dumps(run), file=log)
 
 
 def verdict(live: dict[str, float], challenger: dict[str, float]) -> tuple[bool, str]:
@@ -173,7 +188,7 @@ def _contest(
         version = commit(folder, catch_up, space=space, scoring=encoder.record.scoring).version
     elif encoder.record.features_key != live.encoder.record.features_key:
         folder.features(encoder).blobs.delete()
-    finished = datetime.now(UTC).isoformat(timespec="seconds")
+    finished = now().isoformat()
     return RetrainReport(finished, promoted, reason, version.name, old, new)
 
 

@@ -30,7 +30,10 @@ _EXAMPLES = 5
 def index(
     sources: Annotated[
         list[str] | None,
-        Argument(metavar="SOURCE", help="Folders, files, archives or s3:// URLs."),
+        Argument(
+            metavar="SOURCE",
+            help="Folders, files, archives or s3:// URLs, with images or offices' XML.",
+        ),
     ] = None,
     collection: CollectionName = None,
     encoder: EncoderName = None,
@@ -119,10 +122,19 @@ def index(
         )
     if not report.read_any:
         raise InvalidInputError("None of the files could be read, so nothing was changed.")
+    if report.broken:
+        raise InvalidInputError(
+            f"{report.broken[0]} could not be read whole, so marks may be missing."
+        )
 
 
 def _note_what_to_check(report: IndexReport) -> None:
     note_skipped(report.failed)
+    if unknown := report.unknown_statuses:
+        counts = ", ".join(
+            f"{code or 'none'}: {count:,}" for code, count in sorted(unknown.items())
+        )
+        note(f"Records with an unknown status, which is never taken for dead: {counts}.")
     if report.withheld:
         note(f"Left out, as their marks were removed: {report.withheld:,}. See --restore.")
     if report.ambiguous:

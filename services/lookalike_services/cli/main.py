@@ -19,13 +19,14 @@ from lookalike_services.cli import (
     retrain,
     search,
     serve,
+    tokens,
     train,
     watch,
 )
 from lookalike_services.cli.output import complain, show_logs
 
 app = typer.Typer(
-    help="Find the trademarks and fine-grained images that look like a given one.",
+    help="Find the trademarks and fine-grained images that look, read or sound like a given one.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -46,6 +47,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(collections.app, name="collections")
+app.add_typer(tokens.app, name="tokens")
 app.add_typer(reproduce.app, name="reproduce")
 
 

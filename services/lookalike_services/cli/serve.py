@@ -27,13 +27,16 @@ def serve(
         Path | None, Option(metavar="PEM", help="A file with the key and certificate.")
     ] = None,
     metrics_port: Annotated[int | None, Option(metavar="P", help="For Prometheus.")] = None,
+    allow_writes: Annotated[
+        bool, Option("--allow-writes", help="Let anyone on this machine write, without a token.")
+    ] = False,
     collection: CollectionName = None,
     runtime: RuntimeName = None,
     qdrant: Qdrant = None,
     cpus: Cpus = None,
     config: Config = None,
 ) -> None:
-    """Serve every collection, over gRPC and as a web page."""
+    """Serve every collection, over gRPC, over HTTP and as a web page."""
     from lookalike.settings import Settings
     from lookalike_services.serving import serving
 
@@ -46,6 +49,7 @@ def serve(
         qdrant=qdrant,
         tls=tls,
         metrics_port=metrics_port,
+        allow_writes=allow_writes or None,
         cpus=cpus,
         config=config,
     )

@@ -6,18 +6,17 @@ from typing import Any
 
 import grpc
 
-from lookalike.errors import UnauthenticatedError
-from lookalike.settings import Settings
-from lookalike_services.server.listening import is_authorised
+from lookalike.errors import LookalikeError
 from lookalike_services.server.outcome import observed
+from lookalike_services.server.service import Service
 
 # Probes carry no token, and would drown the metrics.
 _OPEN = "/grpc.health.v1.Health/"
 
 
 class AuthInterceptor(grpc.ServerInterceptor):
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, service: Service) -> None:
+        self._settings, self._authenticator = service.settings, service.authenticator
 
     def intercept_service(
         self,
@@ -40,11 +39,12 @@ class AuthInterceptor(grpc.ServerInterceptor):
 
         def refuse(requests: object, context: grpc.ServicerContext) -> Iterator[object]:
             with self._call(method, context):
-                raise UnauthenticatedError(
-                    "Send the access token as `authorization: Bearer TOKEN`."
-                )
+                raise refusal
 
-        if not is_authorised(str(given), self._settings):
+        try:
+            self._authenticator.grant(str(given))
+        except LookalikeError as error:
+            refusal = error
             # As a stream, the request is never read, however large it is.
             return grpc.stream_stream_rpc_method_handler(refuse)
         codecs = handler.request_deserializer, handler.response_serializer

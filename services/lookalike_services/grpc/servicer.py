@@ -1,17 +1,23 @@
 """The gRPC calls: each reads its request, asks the service, and writes the answer."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from grpc import ServicerContext
 
 from lookalike.collection import Collection
 from lookalike.errors import DeadlineError, InvalidInputError, LookalikeError
+from lookalike.images.files import read_image
+from lookalike.images.thumbnail import query_picture
+from lookalike.ingest.spool import Spool
+from lookalike.limits import DEFAULT_PAGE
+from lookalike.records import Removal, Written
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceServicer
-from lookalike.wire.convert import optional
+from lookalike.wire.convert import copy, optional
 from lookalike.wire.evaluations import read_protocol, read_query_set, write_evaluation
+from lookalike.wire.marks import read_mark, write_page, write_written
 from lookalike.wire.queries import read_options, read_query, write_embedding
 from lookalike.wire.results import (
     read_finding,
@@ -22,6 +28,7 @@ from lookalike.wire.results import (
 )
 from lookalike.wire.status import status_code
 from lookalike_services.grpc.streams import in_order
+from lookalike_services.server.caller import Caller
 from lookalike_services.server.service import Queue, Service
 
 # The queries of one stream that run at once, and so can share a batch of the network.
@@ -33,8 +40,9 @@ class Servicer(LookalikeServiceServicer):
         self._service, self._ahead = service, min(_AHEAD, service.settings.concurrency)
 
     def Search(self, request: pb.SearchRequest, context: ServicerContext) -> pb.SearchResponse:
-        with self._admitted(request.collection, context) as collection:
-            searched = self._service.together(collection, request.other_collections)
+        asked = request.collection, request.other_collections, request.written
+        with self._caller(context).searching(*asked) as searched:
+            _check_wanted(context)
             return write_result(searched.search(read_query(request), **read_options(request)))
 
     def BatchSearch(
@@ -44,8 +52,7 @@ class Servicer(LookalikeServiceServicer):
             try:
                 return pb.BatchSearchResponse(result=self.Search(request.search, context))
             except LookalikeError as error:
-                failure = pb.Failure(code=status_code(error).name, message=str(error))
-                return pb.BatchSearchResponse(error=failure)
+                return pb.BatchSearchResponse(error=_failure(error))
 
         with self._service.limiters["stream"].turn(None):
             yield from in_order(answer, request_iterator, self._ahead)
@@ -62,7 +69,9 @@ class Servicer(LookalikeServiceServicer):
     def ListCollections(
         self, request: pb.ListCollectionsRequest, context: ServicerContext
     ) -> pb.ListCollectionsResponse:
-        return pb.ListCollectionsResponse(collections=map(write_info, self._service.collections()))
+        return pb.ListCollectionsResponse(
+            collections=map(write_info, self._caller(context).collections())
+        )
 
     def Evaluate(
         self, request: pb.EvaluateRequest, context: ServicerContext
@@ -79,24 +88,31 @@ class Servicer(LookalikeServiceServicer):
         return response
 
     def Report(self, request: pb.ReportRequest, context: ServicerContext) -> pb.ReportResponse:
-        with self._admitted(request.collection, context) as collection:
+        with self._caller(context).searching(
+            request.collection, request.other_collections
+        ) as searched:
             findings = list(map(read_finding, request.findings))
-            searched = self._service.together(collection, request.other_collections)
             return pb.ReportResponse(file=searched.report(findings, request.format or "html"))
+
+    def Preview(self, request: pb.PreviewRequest, context: ServicerContext) -> pb.PreviewResponse:
+        with self._admitted(request.collection, context):
+            return pb.PreviewResponse(jpeg=query_picture(read_image(request.image)))
 
     def Watch(
         self, request_iterator: Iterator[pb.WatchRequest], context: ServicerContext
     ) -> pb.WatchResponse:
-        first = next(request_iterator, pb.WatchRequest())
-        bounds = optional(first, "min_score", "max_false_matches")
-        requests = itertools.chain([first], request_iterator)
-        marks = ((mark.name, mark.image) for request in requests for mark in request.marks)
+        """The portfolio arrives whole before its turn, so that a slow one holds up no other."""
+        portfolio = Spool[str, tuple[str, bytes]]()
+        with self._service.limiters["stream"].turn(None):
+            first = next(request_iterator, pb.WatchRequest())
+            self._caller(context).readable(first.collection)
+            marks = (m for each in itertools.chain([first], request_iterator) for m in each.marks)
+            for number, mark in enumerate(marks):
+                portfolio[str(number)] = mark.name, mark.image
+        options = optional(first, "min_score", "max_false_matches")
+        options |= {"where": first.where, "from_now": first.from_now}
         with self._admitted(first.collection, context, "watch") as collection:
-            return write_screening(
-                collection.watch(
-                    first.name, marks, where=first.where, from_now=first.from_now, **bounds
-                )
-            )
+            return write_screening(collection.watch(first.name, portfolio.values(), **options))
 
     def Acknowledge(
         self, request: pb.AcknowledgeRequest, context: ServicerContext
@@ -105,13 +121,98 @@ class Servicer(LookalikeServiceServicer):
             collection.acknowledge(request.name, request.keys)
         return pb.AcknowledgeResponse()
 
+    def ListMarks(
+        self, request: pb.ListMarksRequest, context: ServicerContext
+    ) -> pb.ListMarksResponse:
+        limit = request.limit if request.HasField("limit") else DEFAULT_PAGE
+        with self._admitted(request.collection, context) as collection:
+            return write_page(
+                collection.list_marks(where=request.where, after=request.after, limit=limit)
+            )
+
+    def CreateCollection(
+        self, request: pb.CreateCollectionRequest, context: ServicerContext
+    ) -> pb.CreateCollectionResponse:
+        info = self._caller(context).create(request.collection, request.encoder)
+        return pb.CreateCollectionResponse(collection=write_info(info))
+
+    def DeleteCollection(
+        self, request: pb.DeleteCollectionRequest, context: ServicerContext
+    ) -> pb.DeleteCollectionResponse:
+        return pb.DeleteCollectionResponse(deleted=self._caller(context).delete(request.collection))
+
+    def PutMarks(
+        self, request: pb.PutMarksRequest, context: ServicerContext
+    ) -> pb.PutMarksResponse:
+        marks = list(map(read_mark, request.marks))
+        written = self._write(request.collection, context, "put", lambda each: each.put(marks))
+        return pb.PutMarksResponse(written=write_written(written))
+
+    def UpdateMark(
+        self, request: pb.UpdateMarkRequest, context: ServicerContext
+    ) -> pb.UpdateMarkResponse:
+        def update(collection: Collection) -> Written:
+            names = request.names.names if request.HasField("names") else None
+            return collection.update(request.id, dict(request.metadata), names=names)
+
+        written = self._write(request.collection, context, "update", update)
+        return pb.UpdateMarkResponse(written=write_written(written))
+
+    def RemoveMarks(
+        self, request: pb.RemoveMarksRequest, context: ServicerContext
+    ) -> pb.RemoveMarksResponse:
+        removal = self._write(
+            request.collection, context, "remove", lambda x: x.remove(request.ids)
+        )
+        return copy(removal, pb.RemoveMarksResponse)
+
+    def BatchWrite(
+        self, request_iterator: Iterator[pb.BatchWriteRequest], context: ServicerContext
+    ) -> Iterator[pb.BatchWriteResponse]:
+        with self._service.limiters["stream"].turn(None):
+            for request in request_iterator:
+                try:
+                    yield self._write_one(request, context)
+                except LookalikeError as error:
+                    yield pb.BatchWriteResponse(error=_failure(error))
+
+    def _write_one(
+        self, request: pb.BatchWriteRequest, context: ServicerContext
+    ) -> pb.BatchWriteResponse:
+        match request.WhichOneof("write"):
+            case "put":
+                return pb.BatchWriteResponse(put=self.PutMarks(request.put, context))
+            case "update":
+                return pb.BatchWriteResponse(update=self.UpdateMark(request.update, context))
+            case "remove":
+                return pb.BatchWriteResponse(remove=self.RemoveMarks(request.remove, context))
+        raise InvalidInputError("A write needs a put, an update or a remove.")
+
+    def _write[T: (Written, Removal)](
+        self, name: str, context: ServicerContext, action: str, change: Callable[[Collection], T]
+    ) -> T:
+        def if_wanted(collection: Collection) -> T:
+            _check_wanted(context)  # Its caller may have sent a newer write since.
+            return change(collection)
+
+        return self._caller(context).write(name, action, if_wanted)
+
+    def _caller(self, context: ServicerContext) -> Caller:
+        """Asked anew for each message of a stream, so that a revoked token ends there."""
+        header = dict(context.invocation_metadata()).get("authorization", "")
+        return Caller.of(self._service, str(header), context.time_remaining())
+
     @contextmanager
     def _admitted(
         self, name: str, context: ServicerContext, queue: Queue = "query"
     ) -> Iterator[Collection]:
-        with self._service.admitted(name, context.time_remaining(), queue) as collection:
+        with self._caller(context).reading(name, queue) as collection:
             _check_wanted(context)
             yield collection
+
+
+def _failure(error: LookalikeError) -> pb.Failure:
+    return pb.Failure(code=status_code(error).name, message=str(error))
 
 
 def _check_wanted(context: ServicerContext) -> None:

@@ -1,102 +1,49 @@
-"""The page's calls. Their bodies are the API's messages as JSON."""
+"""The HTTP API and the page that uses it."""
 
-import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
-from google.protobuf import json_format
-from google.protobuf.message import Message
-from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import Mount, Route
+from anyio import to_thread
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from lookalike.errors import InvalidInputError
-from lookalike.images.files import read_image
-from lookalike.images.thumbnail import query_picture
-from lookalike.v1 import lookalike_pb2 as pb
-from lookalike.wire.queries import read_options, read_query
-from lookalike.wire.results import read_finding, write_info, write_result
+from lookalike_services.http import marks, searches
 from lookalike_services.http.security import SecurityMiddleware, refusal
-from lookalike_services.server.outcome import observed
 from lookalike_services.server.service import Service
-
-_PREVIEW_SIDE = 1024
-_WAIT_SECONDS = 60
-_STATUSES = {
-    "INVALID_ARGUMENT": 400,
-    "NOT_FOUND": 404,
-    "FAILED_PRECONDITION": 409,
-    "RESOURCE_EXHAUSTED": 429,
-    "UNAVAILABLE": 503,
-    "DEADLINE_EXCEEDED": 504,
-}
 
 
 def build_app(service: Service) -> ASGIApp:
-    # With fewer threads than the queue has places, calls would wait in front of it.
-    settings, threads = service.settings, ThreadPoolExecutor(service.capacity)
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        # With fewer threads than the queues have places, calls would wait in front of them.
+        to_thread.current_default_thread_limiter().total_tokens = service.capacity
+        yield
 
-    def collections(request: Request, body: bytes) -> Response:
-        listed = [_as_json(write_info(info)) for info in service.collections()]
-        return JSONResponse({"collections": listed, "default": settings.collection})
-
-    def search(request: Request, body: bytes) -> Response:
-        asked = _parsed(body, pb.SearchRequest())
-        with service.admitted(asked.collection, _WAIT_SECONDS) as collection:
-            searched = service.together(collection, asked.other_collections)
-            result = searched.search(read_query(asked), **read_options(asked))
-        return JSONResponse(_as_json(write_result(result)))
-
-    def report(request: Request, body: bytes) -> Response:
-        asked = _parsed(body, pb.ReportRequest())
-        with service.admitted(asked.collection, _WAIT_SECONDS) as collection:
-            file = service.together(collection, asked.other_collections).report(
-                list(map(read_finding, asked.findings)), asked.format or "html"
-            )
-        return Response(file, media_type="application/octet-stream")
-
-    def preview(request: Request, body: bytes) -> Response:
-        """The image as the search sees it. A browser shows no TIFF, and no white on transparent."""
-        with service.admitted(request.path_params["collection"], _WAIT_SECONDS):
-            jpeg = query_picture(read_image(body), _PREVIEW_SIDE)
-        return Response(jpeg, media_type="image/jpeg")
-
-    def stored_thumbnail(request: Request, body: bytes) -> Response:
-        with service.admitted(request.path_params["collection"], _WAIT_SECONDS) as collection:
-            jpeg = collection.thumbnail(request.path_params["digest"])
-        # Briefly, since its mark may be removed.
-        caching = {"Cache-Control": "private, max-age=300", "Vary": "Authorization"}
-        return Response(jpeg, headers=caching, media_type="image/jpeg")
-
-    def route(path: str, answer: Callable[[Request, bytes], Response], method: str) -> Route:
-        async def endpoint(request: Request) -> Response:
-            body = await request.body()
-            with observed(f"page.{answer.__name__}", settings) as outcome:
-                return await asyncio.wrap_future(threads.submit(answer, request, body))
-            return refusal(_STATUSES.get(outcome.code.name, 500), outcome.message)
-
-        return Route(path, endpoint, methods=[method])
-
-    routes = [
-        route("/api/collections", collections, "GET"),
-        route("/api/search", search, "POST"),
-        route("/api/report", report, "POST"),
-        route("/api/preview/{collection}", preview, "POST"),
-        route("/api/thumbnails/{collection}/{digest}", stored_thumbnail, "GET"),
-        Mount("/", StaticFiles(packages=[("lookalike_services.web", "static")], html=True)),
-    ]
-    return SecurityMiddleware(Starlette(routes=routes), settings)
+    app = FastAPI(
+        title="Lookalike",
+        version="1",
+        summary="Finds the marks that look, read or sound like a given one.",
+        openapi_url="/openapi.json",
+        docs_url=None,  # Both viewers would load their scripts from another host.
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={RequestValidationError: _malformed, HTTPException: _refused},
+    )
+    app.state.service = service
+    app.include_router(searches.router)
+    app.include_router(marks.router)
+    app.mount("/", StaticFiles(packages=[("lookalike_services.web", "static")], html=True))
+    return SecurityMiddleware(app, service.authenticator)
 
 
-def _parsed[M: Message](body: bytes, message: M) -> M:
-    try:
-        return json_format.Parse(body, message)
-    except (json_format.ParseError, UnicodeError) as error:
-        raise InvalidInputError(f"The request is malformed: {str(error)[:200]}") from error
+async def _malformed(_: Request, error: RequestValidationError) -> Response:
+    first = error.errors()[0]
+    return refusal(400, f"{'.'.join(map(str, first['loc']))[:200]}: {first['msg']}.")
 
 
-def _as_json(message: Message) -> dict[str, object]:
-    return json_format.MessageToDict(message, always_print_fields_with_no_presence=True)
+async def _refused(_: Request, error: HTTPException) -> Response:
+    return refusal(error.status_code, error.detail)

@@ -26,7 +26,6 @@ def serving_page(service: Service) -> Iterator[str]:
         build_app(service),
         ssl_keyfile=key,
         ssl_certfile=chain,
-        lifespan="off",
         log_config=None,
         log_level="critical",
         server_header=False,

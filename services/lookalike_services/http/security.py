@@ -5,9 +5,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lookalike.errors import LookalikeError, UnauthenticatedError
 from lookalike.limits import MAX_IMAGE_BYTES, MAX_MESSAGE_BYTES
-from lookalike.settings import Settings
-from lookalike_services.server.listening import is_authorised, is_loopback
+from lookalike_services.server.listening import is_loopback
+from lookalike_services.server.tokens import Authenticator
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -28,8 +29,8 @@ def refusal(status: int, message: str) -> Response:
 
 
 class SecurityMiddleware:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings = app, settings
+    def __init__(self, app: ASGIApp, authenticator: Authenticator) -> None:
+        self._app, self._authenticator = app, authenticator
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_secured(message: Message) -> None:
@@ -41,11 +42,13 @@ class SecurityMiddleware:
 
         if scope["type"] == "http":
             await (self._refusal(Request(scope)) or self._app)(scope, receive, send_secured)
+        elif scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
 
     def _refusal(self, request: Request) -> Response | None:
         headers = request.headers
         # A site can point a name of its own at 127.0.0.1, and would then count as this one.
-        if not self._settings.token and not is_loopback(request.url.hostname or ""):
+        if not self._authenticator.is_required() and not is_loopback(request.url.hostname or ""):
             return refusal(403, "Without an access token, the page answers only as localhost.")
         if not request.scope["path"].startswith("/api/"):
             return None
@@ -54,10 +57,14 @@ class SecurityMiddleware:
         site = headers.get("sec-fetch-site", "none" if origin == request.url.netloc else "other")
         if site not in ("same-origin", "none"):
             return refusal(403, "Other sites may not call this server.")
-        if not is_authorised(headers.get("authorization", ""), self._settings):
-            return refusal(401, "This server needs its access token.")
+        try:
+            request.state.grant = self._authenticator.grant(headers.get("authorization", ""))
+        except LookalikeError as error:
+            return refusal(401 if isinstance(error, UnauthenticatedError) else 500, str(error))
         if "transfer-encoding" in headers:
             return refusal(411, "State the length of the request.")
         if int(headers.get("content-length", 0)) > _LARGEST_BODY:
-            return refusal(413, f"An image may have {MAX_IMAGE_BYTES // 2**20} MiB.")
+            return refusal(
+                413, f"The images of one request may have {MAX_IMAGE_BYTES // 2**20} MiB."
+            )
         return None

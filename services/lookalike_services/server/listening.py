@@ -1,17 +1,10 @@
-"""What the gRPC server and the web page share: their addresses, token and certificate."""
+"""What the gRPC server and the web page share: their addresses and certificate."""
 
-import hmac
 import ipaddress
 import ssl
 from pathlib import Path
 
 from lookalike.errors import InvalidInputError
-from lookalike.settings import Settings
-
-
-def is_authorised(header: str, settings: Settings) -> bool:
-    expected = settings.token and f"Bearer {settings.token.get_secret_value()}".encode()
-    return not expected or hmac.compare_digest(header.encode(), expected)
 
 
 def is_loopback(host: str) -> bool:

@@ -1,61 +1,49 @@
 """What a server offers, whichever protocol a call comes by: its collections, behind queues."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
 from lookalike.collection import Collection, list_collections
 from lookalike.errors import LookalikeError, NotFoundError
-from lookalike.federation import Federation, distinct
 from lookalike.records import CollectionInfo
 from lookalike.settings import Settings
 from lookalike_services.server.limiter import ConcurrencyLimiter
 from lookalike_services.server.telemetry import log_event
+from lookalike_services.server.tokens import Authenticator
 
-type Queue = Literal["query", "evaluation", "watch", "stream"]
+type Queue = Literal["query", "evaluation", "watch", "write", "stream"]
 
 _WAITING_JOBS = 4
 _STREAMS = 64
+# One commits while the other encodes. More would only take time from searches.
+_WRITERS = 2
 _LOOK_SECONDS = 0.5
 
 
 class Service:
-    """Evaluations and watches have queues of their own, so that no search waits for one."""
+    """Writes, evaluations and watches have queues of their own, so that no search waits for one."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+        self.settings, self.authenticator = settings, Authenticator(settings)
         sizes: dict[Queue, tuple[int, int]] = {
             "query": (settings.concurrency, settings.queue),
             "evaluation": (1, _WAITING_JOBS),
             "watch": (1, _WAITING_JOBS),
+            "write": (_WRITERS, settings.queue),
             "stream": (_STREAMS, 0),
         }
         self.limiters = {name: ConcurrencyLimiter(name, *size) for name, size in sizes.items()}
         self.capacity = sum(limiter.capacity for limiter in self.limiters.values())
         self._open: dict[str, Collection] = {}
 
-    @contextmanager
-    def admitted(
-        self, name: str, seconds_left: float | None, queue: Queue = "query"
-    ) -> Iterator[Collection]:
-        """Wait for a turn, and yield a collection. An empty name means the server's own."""
-        with self.limiters[queue].turn(seconds_left):
-            yield self.collection(name)
-
     def collection(self, name: str) -> Collection:
-        name = name or self.settings.collection
         if not (collection := self._open.get(name)):
             collection = Collection(self.settings, name, serving=True)
             if collection.folder.exists():  # Callers may ask for any number of other names.
                 collection = self._open.setdefault(name, collection)
         return collection
-
-    def together(self, first: Collection, others: Sequence[str]) -> Federation:
-        names = distinct(
-            [first.folder.name, *(name or self.settings.collection for name in others)]
-        )
-        return Federation([first, *map(self.collection, names[1:])])
 
     def collections(self) -> list[CollectionInfo]:
         return list(list_collections(self.settings))

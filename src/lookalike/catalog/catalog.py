@@ -166,15 +166,16 @@ class Marks:
             after = page[-1][0]
             yield from ((row[0], self.unpack(row)) for row in page)
 
-    def by_id(self, wanted: Flags) -> Iterator[StoredMark]:
+    def by_id(self, wanted: Flags, after: str = "") -> Iterator[StoredMark]:
         """Those whose revisions are flagged, in the order of their ids."""
         query = "SELECT revision, id FROM marks WHERE (id, revision) > (?, ?) ORDER BY 2, 1 LIMIT ?"
-        revisions, last = np.flatnonzero(wanted), ("", 0)
-        if len(revisions) <= 8 * PAGE:
-            for _, revision in sorted(
+        revisions, last = np.flatnonzero(wanted), (after, len(wanted))
+        if len(revisions) <= PAGE:
+            for id, revision in sorted(
                 zip(self.catalog.ids(revisions), revisions.tolist(), strict=True)
             ):
-                yield self.revision(revision)
+                if id > after:
+                    yield self.revision(revision)
             return
         while page := self.catalog.run(query, *last, PAGE):
             last = page[-1][::-1]

@@ -75,7 +75,7 @@ class Draft(Marks):
         return field
 
     def put(self, mark: StoredMark) -> None:
-        """A file that was only touched is worth no new version."""
+        """A file that was only touched, or a record that was only sent again, makes no version."""
         old, mark = self.get(mark.id), mark._replace(files=tuple(map(self._read, mark.files)))
         if old and _unstamped(old) == _unstamped(mark):
             if old != mark:
@@ -182,4 +182,5 @@ def number_image(catalog: Catalog, digest: bytes) -> int:
 
 
 def _unstamped(mark: StoredMark) -> StoredMark:
-    return mark._replace(files=tuple(file._replace(stamp="") for file in mark.files))
+    files = tuple(file._replace(stamp="") for file in mark.files)
+    return mark._replace(files=files, dated="." * bool(mark.dated))

@@ -13,8 +13,9 @@ from lookalike.catalog.terms import ORDERED, Span
 from lookalike.errors import InvalidInputError, UnknownFieldError
 from lookalike.limits import MAX_FILTER_LENGTH, MAX_FILTERS
 from lookalike.records import FieldKind
+from lookalike.text.cells import valid_unicode
 from lookalike.text.dates import iso_dates
-from lookalike.text.folding import split, valid_unicode, words
+from lookalike.text.folding import split, words
 from lookalike.text.numbers import NUMBER, bare_classes
 
 _OPERATOR = re.compile(r"!=|>=|<=|==|[=~<>]")

@@ -65,6 +65,7 @@ class StoredMark(NamedTuple):
         keyed: its id is a register's key. Otherwise it is a file's id, or a row that waits for one.
         paths: the files that its rows name, as they were typed.
         prefix: the id prefix under which those rows came.
+        dated: the stamp of the newest record that an office has given of it.
     """
 
     id: str
@@ -75,6 +76,7 @@ class StoredMark(NamedTuple):
     paths: tuple[str, ...] = ()
     prefix: str = ""
     state: State = State.PRESENT
+    dated: str = ""
 
     @property
     def present(self) -> bool:
@@ -132,13 +134,17 @@ class StoredMark(NamedTuple):
     @classmethod
     def unpack(cls, id: str, packed: bytes) -> StoredMark:
         text = packed.decode("utf-8", "surrogatepass")
-        names, record, listed, keyed, paths, prefix, state = json.loads(text)
+        names, record, listed, keyed, paths, prefix, state, *dated = json.loads(text)
         files = tuple([File(id, bytes.fromhex(digest), *rest) for id, digest, *rest in listed])
-        return cls(id, tuple(names), record, files, keyed, tuple(paths), prefix, State(state))
+        return cls(
+            id, tuple(names), record, files, keyed, tuple(paths), prefix, State(state), *dated
+        )
 
     def handles(self) -> Iterator[str]:
         if self.keyed:
             yield KEY + self.id.casefold()
+        if self.dated:  # An office names its images by the number alone.
+            yield KEY + (self.prefix + self.id.rpartition("/")[2]).casefold()
         for path in self.paths:
             yield PATH + path_tail(path)
         for file in self.files:

@@ -2,11 +2,14 @@
 
 import io
 import os
+import sys
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from lookalike.errors import UnreadableImageError
 from lookalike.limits import MAX_IMAGE_BYTES, MAX_IMAGE_PIXELS
-from lookalike.records import ImageFile
+from lookalike.records import ImageFile, Mark, several
 
 
 def read_image(image: ImageFile) -> bytes:
@@ -26,13 +29,25 @@ def read_image(image: ImageFile) -> bytes:
     return data
 
 
-def _in_memory(image: object) -> bytes:
+def images_of(mark: Mark) -> Iterator[bytes]:
+    images: Iterable[ImageFile] = several(mark.images)
+    for image in images:
+        try:
+            yield read_image(image)
+        except UnreadableImageError as error:
+            raise unreadable(mark.id, str(error)) from error
+
+
+def unreadable(id: str, reason: str) -> UnreadableImageError:
+    return UnreadableImageError(f"An image of {id!r} is unreadable: {reason}. Nothing was put.")
+
+
+def _in_memory(image: Any) -> bytes:
     data = image.read(MAX_IMAGE_BYTES + 1) if hasattr(image, "read") else image
     if isinstance(data, bytes | bytearray):
         return bytes(data)
-    from PIL import Image  # A client that sends files should not wait for it.
-
-    if not isinstance(image, Image.Image):
+    pillow = sys.modules.get("PIL.Image")  # A client need not have it.
+    if not (pillow and isinstance(image, pillow.Image)):
         raise UnreadableImageError(
             f"a {type(image).__name__} is no image. Give a path, bytes, a file that is open in "
             "binary mode, or a PIL image"

@@ -23,9 +23,9 @@ class FileChanges:
         self.ambiguous: set[str] = set()
         self._any_pruned = draft.has_handle_between(*Span.starting(DIGEST))
 
-    def admit(self, mark: StoredMark) -> StoredMark:
+    def admit(self, mark: StoredMark, restore: bool = False) -> StoredMark:
         """The mark as it is to be changed: present, unless it is withdrawn and stays so."""
-        if mark.present or (mark.withdrawn and not self._restore):
+        if mark.present or (mark.withdrawn and not (restore or self._restore)):
             return mark
         kept = [file for file in mark.files if mark.withdrawn and (file.digest or file.error)]
         return mark._replace(files=tuple(kept), state=State.PRESENT)
@@ -50,6 +50,10 @@ class FileChanges:
             for id in ids:
                 if file := self.finder.file(id):
                     self._join(file)
+
+    def settle(self, keys: Iterable[str]) -> None:
+        """Join the files that some new or changed keys may gain or lose."""
+        self.join(dict.fromkeys(id for key in keys for id in self._candidates(key)))
 
     def prune(self, ids: Iterable[str]) -> None:
         """A keyed mark outlives its files. A file's own record is kept out of sight."""
@@ -93,6 +97,12 @@ class FileChanges:
         for mark in [own] if own else self.finder.holders(id):
             held = [f._replace(held_out=True) if own or f.id == id else f for f in mark.files]
             self.draft.put(mark._replace(files=tuple(held)))
+
+    def _candidates(self, key: str) -> list[str]:
+        mark = self.draft.get(key) or StoredMark(key)
+        typed = (self.finder.meant(path, mark) for path in mark.paths)
+        held = (file.id for file in mark.files)
+        return sorted(filter(None, {*typed, *held, *self.finder.near(key, mark.prefix)}))
 
     def _own_mark(self, file: File) -> StoredMark:
         if own := self.draft.get(file.id):

@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from lookalike.catalog.draft import Draft
 from lookalike.catalog.marks import File, State, StoredMark
-from lookalike.errors import InvalidInputError, NotFoundError, UnreadableImageError
-from lookalike.images.files import read_image
+from lookalike.errors import InvalidInputError, NotFoundError
+from lookalike.images.files import images_of
 from lookalike.ingest.metadata import respelled
 from lookalike.ingest.outcome import Outcome, outcome_for
 from lookalike.ingest.records import misfits
 from lookalike.ingest.rows import names_in
-from lookalike.ingest.tables.formats import as_text
-from lookalike.limits import MAX_ID_LENGTH, MAX_PUT_BYTES
-from lookalike.records import ImageFile, Mark, Misfit, several
-from lookalike.text.folding import valid_unicode
+from lookalike.limits import MAX_PUT_BYTES
+from lookalike.records import Mark, Misfit, several
+from lookalike.text.cells import as_cells, as_names, valid_unicode
 
 
 class Put(NamedTuple):
@@ -30,13 +29,8 @@ class Put(NamedTuple):
         """Of two marks with one id, the later counts."""
         put, size = cls({}, {}), 0
         for mark in several(marks):
-            id, files = _checked_id(mark), {}
-            images: Iterable[ImageFile] = several(mark.images)
-            for image in images:
-                try:
-                    data = read_image(image)
-                except UnreadableImageError as error:
-                    raise unreadable(id, str(error)) from error
+            id, files = valid_unicode(Mark.checked(mark).id), {}
+            for data in images_of(mark):
                 if (size := size + len(data)) > MAX_PUT_BYTES:
                     raise InvalidInputError(
                         f"These marks have over {MAX_PUT_BYTES // 2**30} GiB of images, which is "
@@ -44,11 +38,29 @@ class Put(NamedTuple):
                     )
                 put.images[digest := hashlib.sha256(data).digest()] = data
                 files[digest] = File("", digest)
-            record = _record(id, mark.metadata)
-            names = tuple(dict.fromkeys(filter(None, map(_text, several(mark.names)))))
+            record, names = as_cells(id, mark.metadata), as_names(mark.names)
             stored = StoredMark(id, names or names_in(record), record, tuple(files.values()), True)
             put.marks[id] = stored
         return put
+
+    @classmethod
+    def patching(
+        cls,
+        draft: Draft,
+        id: str,
+        metadata: Mapping[str, object],
+        names: str | Iterable[str] | None,
+    ) -> Put:
+        """A stored mark with some fields set. Its names follow the field `name`, unless given."""
+        mark, cells = draft.find(id), as_cells(id, metadata)
+        if not (mark and mark.is_item):
+            raise NotFoundError(f"There is no item {id!r}. Nothing was changed.")
+        changed = set(map(str.casefold, cells))
+        kept = {name: cell for name, cell in mark.record.items() if name.casefold() not in changed}
+        if names is None:
+            others = (name for name in mark.names if name not in names_in(mark.record))
+            names = (*names_in(kept | cells), *others) if "name" in changed else mark.names
+        return cls({mark.id: mark._replace(names=as_names(names), record=kept | cells)}, {})
 
     def owner(self, digest: bytes) -> str:
         owners = (id for id, mark in self.marks.items() if File("", digest) in mark.files)
@@ -85,29 +97,3 @@ def withdraw(draft: Draft, ids: Iterable[str]) -> int:
     for mark in leaving.values():
         draft.put(mark._replace(state=State.WITHDRAWN))
     return sum(mark.present for mark in leaving.values())
-
-
-def unreadable(id: str, reason: str) -> UnreadableImageError:
-    return UnreadableImageError(f"An image of {id!r} is unreadable: {reason}. Nothing was put.")
-
-
-def _checked_id(mark: Mark) -> str:
-    if not isinstance(mark, Mark):
-        raise InvalidInputError(f"`put` takes `lookalike.Mark`s, and not {type(mark).__name__}.")
-    if not isinstance(mark.id, str) or not 0 < len(mark.id.strip()) <= MAX_ID_LENGTH:
-        raise InvalidInputError(
-            f"{str(mark.id)[:80]!r} is no id. Give a text of 1 to {MAX_ID_LENGTH:,} characters."
-        )
-    return valid_unicode(mark.id)
-
-
-def _record(id: str, metadata: Mapping[str, object]) -> dict[str, str]:
-    if not isinstance(metadata, Mapping) or not all(
-        isinstance(name, str) and name.strip() for name in metadata
-    ):
-        raise InvalidInputError(f"The metadata of {id!r} must map the names of fields to values.")
-    return {" ".join(_text(name).split()): _text(value) for name, value in metadata.items()}
-
-
-def _text(value: object) -> str:
-    return valid_unicode(as_text(value))

@@ -9,8 +9,9 @@ from pathlib import Path
 from lookalike.errors import InvalidInputError
 from lookalike.ingest.tables.table import Table, read_table
 from lookalike.records import FieldKind
+from lookalike.text.cells import valid_unicode
 from lookalike.text.dates import DateOrder, iso_dates
-from lookalike.text.folding import is_placeholder, valid_unicode
+from lookalike.text.folding import is_placeholder
 from lookalike.text.numbers import (
     DecimalMark,
     bare_classes,

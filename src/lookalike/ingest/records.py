@@ -95,7 +95,7 @@ class TableChanges:
             if mark.keyed and (old.keyed, old.state, old.paths) != (True, mark.state, mark.paths):
                 unsettled.append(id)
         # Only now is it known whether a name spells one key or two.
-        self._files.join(dict.fromkeys(id for key in unsettled for id in self._candidates(key)))
+        self._files.settle(unsettled)
 
     def report(self) -> Join:
         table, unmatched = self._table, []
@@ -158,10 +158,3 @@ class TableChanges:
         record = {name: cell for name, cell in {**mark.record, **cells}.items() if cell}
         names = names_in(*reversed(each)) if any(map(is_name_column, cells)) else mark.names
         return mark._replace(names=names, record=record)
-
-    def _candidates(self, key: str) -> list[str]:
-        """The files that a mark may gain or lose."""
-        finder, mark = self._files.finder, self._draft.get(key) or StoredMark(key)
-        typed = (finder.meant(path, mark) for path in mark.paths)
-        held = (file.id for file in mark.files)
-        return sorted(filter(None, {*typed, *held, *finder.near(key, mark.prefix)}))

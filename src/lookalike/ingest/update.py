@@ -12,6 +12,8 @@ from lookalike.errors import InvalidInputError
 from lookalike.ingest.files import FileChanges
 from lookalike.ingest.finder import Finder
 from lookalike.ingest.metadata import Metadata
+from lookalike.ingest.offices.changes import Loaded, apply_records
+from lookalike.ingest.offices.load import OfficeFiles
 from lookalike.ingest.outcome import Outcome, outcome_for
 from lookalike.ingest.prune import departed
 from lookalike.ingest.records import Join, TableChanges, refuse_unrelated
@@ -34,16 +36,17 @@ class Options(NamedTuple):
 
 
 class Applied(NamedTuple):
-    """`tally` counts marks if the table has keys, and otherwise files."""
+    """`tally` counts marks if there are records or keys, and otherwise files."""
 
     tally: Counter[Outcome]
     ambiguous: tuple[str, ...] = ()
     join: Join | None = None
+    loaded: Loaded | None = None
 
 
 @dataclass(frozen=True)
 class Update:
-    """The files of some sources, by id, and a table.
+    """The files of some sources, by id, the offices' records among them, and a table.
 
     Attributes:
         live: the marks that it was checked against. Others may have changed them since.
@@ -54,6 +57,7 @@ class Update:
     live: Marks
     sources: Sequence[str]
     files: Spool[str, File]
+    offices: OfficeFiles
     table: Metadata | None
     options: Options
     withheld: int
@@ -70,7 +74,7 @@ class Update:
         workers: Map,
     ) -> Update:
         """Scan the sources. Whatever refuses the run does so here, before any encoding."""
-        finder, files = Finder(live), Spool[str, File]()
+        finder, files, offices = Finder(live), Spool[str, File](), OfficeFiles()
         withheld, taken_over = 0, []
 
         def take(file: File) -> None:
@@ -84,7 +88,7 @@ class Update:
                 taken_over.append(old)
 
         prefix, names = options.id_prefix, list(map(canonical, sources))
-        gaps = scan(sources, take, progress, prefix, finder.file, workers)
+        gaps = scan(sources, take, progress, prefix, finder.file, workers, offices)
         if taken_over and not options.replace:
             raise InvalidInputError(
                 f"{len(taken_over)} of these ids already name other images, such as "
@@ -97,13 +101,14 @@ class Update:
         gone = departed(stored, files.get, names, prefix, options.force) if options.prune else set()
         if table:
             refuse_unrelated(table, prefix, finder, files.values())
-        return cls(live, names, files, table, options, withheld, gone)
+        return cls(live, names, files, offices, table, options, withheld, gone)
 
     def readable(self) -> Iterator[File]:
         return (file for file in self.files.values() if not file.error)
 
     def failures(self) -> list[Failure]:
-        return sorted(Failure(file.id, file.error) for file in self.files.values() if file.error)
+        files = (Failure(file.id, file.error) for file in self.files.values() if file.error)
+        return sorted([*files, *self.offices.failures, *self.offices.broken])
 
     def staying(self) -> Iterator[File]:
         """The stored images that it neither removes nor brings a file for."""
@@ -126,6 +131,8 @@ class Update:
             scanned = file.source in self.sources and file.id.startswith(prefix)
             if scanned and not self.files.get(file.id):
                 changes.forget_failure(file)
+        records = self.offices.records
+        loaded = apply_records(changes, records.values(), prefix) if len(records) else None
         tally, new = Counter({Outcome.WITHHELD: self.withheld}), Spool[str, None]()
         for file in self.files.values():
             outcome = changes.place(file)
@@ -143,7 +150,24 @@ class Update:
             holders = (m.id for file in self.readable() for m in changes.finder.holders(file.id))
             tally = Counter(outcome_for(draft, id) for id in {*rows.rows, *holders})
             tally[Outcome.WITHHELD] += self.withheld
-        return Applied(tally, tuple(sorted(changes.ambiguous)), rows.report() if rows else None)
+        elif loaded:
+            tally = (
+                loaded.tally
+                + self._tally_of_others(changes)
+                + Counter({Outcome.WITHHELD: self.withheld})
+            )
+        join = rows.report() if rows else None
+        return Applied(tally, tuple(sorted(changes.ambiguous)), join, loaded)
+
+    def _tally_of_others(self, changes: FileChanges) -> Counter[Outcome]:
+        """Of the marks that have a file of this run, and no record in it."""
+        ids = {m.id for file in self.readable() for m in changes.finder.holders(file.id)}
+        others = (
+            id
+            for id in ids
+            if not self.offices.records.get(id.removeprefix(self.options.id_prefix))
+        )
+        return Counter(outcome_for(changes.draft, id) for id in others)
 
 
 def _sole(first: File | None, second: File) -> File:

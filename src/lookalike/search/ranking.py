@@ -66,7 +66,11 @@ class Ranker:
         if self._pictures and not self._names:
             return self._criteria.scope
         scope = self._criteria.scope_of_wording()
-        return dataclasses.replace(scope, unread=0) if self.lists else scope
+        if not self.lists:
+            return scope
+        counts = self._criteria.snapshot.version.counts  # A list has every item, even a blank one.
+        waiting = max(0, counts.without_image - (counts.items - counts.searchable))
+        return dataclasses.replace(scope, without_image=waiting, unread=0)
 
     def ranked(self, k: int) -> Iterator[Found]:
         """It digs deeper if many more than `k` are taken, and may then give a mark again."""
@@ -81,7 +85,7 @@ class Ranker:
                 for mark, digest in self._criteria.passing(image):
                     yield Found(mark, score, Pictured(image, digest, score))
         else:
-            yield from (Found(m, 0) for m in snapshot.marks.by_id(selection.marks) if m.is_item)
+            yield from (Found(m, 0.0) for m in snapshot.marks.by_id(selection.marks) if m.is_item)
 
     def _with_wording(self, names: NameRetrieval, depth: int) -> Generator[Found, None, bool]:
         """Returns whether there are no more."""

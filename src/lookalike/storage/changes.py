@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from lookalike.catalog.draft import Draft
 from lookalike.catalog.version import Version
 from lookalike.encoders.encoder import Encoder
 from lookalike.errors import InvalidInputError
+from lookalike.images.files import unreadable
 from lookalike.index.encoding import encode_here
 from lookalike.index.space import Space
-from lookalike.ingest.marks import Put, unreadable, withdraw
+from lookalike.ingest.marks import Put, withdraw
 from lookalike.ingest.outcome import Outcome
 from lookalike.records import Mark, Misfit, Removal, Written, several
 from lookalike.storage.commit import commit
@@ -54,8 +55,20 @@ def put(live: Snapshot, marks: Iterable[Mark]) -> Written:
         return applied
 
     store_images(live.space, live.version)
-    (tally, misfits), version, untidy = commit(folder, edit, known=live)
-    tidy(folder, untidy)
+    return _written(live, edit)
+
+
+def update(
+    live: Snapshot, id: str, metadata: Mapping[str, object], names: str | Iterable[str] | None
+) -> Written:
+    return _written(live, lambda draft: Put.patching(draft, id, metadata, names).apply(draft))
+
+
+def _written(
+    live: Snapshot, edit: Callable[[Draft], tuple[Counter[Outcome], tuple[Misfit, ...]]]
+) -> Written:
+    (tally, misfits), version, untidy = commit(live.folder, edit, known=live)
+    tidy(live.folder, untidy)
     counts = (tally[each] for each in (Outcome.ADDED, Outcome.UPDATED, Outcome.UNCHANGED))
     added, updated, unchanged = counts
     return Written(version.name, added, updated, unchanged, version.counts.items, misfits)

@@ -46,7 +46,10 @@ class Marker(BaseModel, frozen=True):
 
 
 class CollectionFolder:
-    def __init__(self, settings: Settings, name: str | None = None) -> None:
+    """If it is `discreet`, its errors name no other collection."""
+
+    def __init__(self, settings: Settings, name: str | None = None, discreet: bool = False) -> None:
+        self._discreet = discreet
         self.settings, self.name = settings, check_name(name or settings.collection, "collection")
         self.path = settings.home / "collections" / self.name
         self.marker, self.catalog_path = self.path / _MARKER, self.path / "catalog.sqlite"
@@ -95,7 +98,7 @@ class CollectionFolder:
                 write_record(Marker(), self.marker)
 
     def not_found(self) -> NotFoundError:
-        others = ", ".join(folder.name for folder in self.all(self.settings))
+        others = ", ".join(folder.name for folder in self.all(self.settings) if not self._discreet)
         return NotFoundError(
             f"There is no collection {self.name!r}. "
             + (f"There are: {others}." if others else "Make it with `lookalike index FOLDER`.")

@@ -33,10 +33,3 @@ def is_placeholder(cell: str) -> bool:
 def split(cell: str) -> list[str]:
     """The values of a cell that may be a list."""
     return [value for part in re.split("[;|\n]", cell) if (value := part.strip())]
-
-
-def valid_unicode(text: str) -> str:
-    """JSON and Python can spell half of a surrogate pair, which no other format can hold."""
-    if text.isascii():
-        return text
-    return unicodedata.normalize("NFC", text).encode(errors="replace").decode()

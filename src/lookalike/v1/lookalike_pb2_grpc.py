@@ -36,6 +36,9 @@ class LookalikeServiceStub:
     UNAVAILABLE          Qdrant or the encoder's weights are out of reach
     RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
     UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
+    PERMISSION_DENIED    the token, or a server without tokens, does not allow the call
+
+    Every call is safe to repeat. A write is on disk when it is answered.
     """
 
     def __init__(self, channel):
@@ -89,6 +92,46 @@ class LookalikeServiceStub:
                 request_serializer=lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeRequest.SerializeToString,
                 response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeResponse.FromString,
                 _registered_method=True)
+        self.Preview = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/Preview',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.PreviewRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.PreviewResponse.FromString,
+                _registered_method=True)
+        self.ListMarks = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/ListMarks',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.ListMarksRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.ListMarksResponse.FromString,
+                _registered_method=True)
+        self.CreateCollection = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/CreateCollection',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.CreateCollectionRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.CreateCollectionResponse.FromString,
+                _registered_method=True)
+        self.DeleteCollection = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/DeleteCollection',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.DeleteCollectionRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.DeleteCollectionResponse.FromString,
+                _registered_method=True)
+        self.PutMarks = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/PutMarks',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.PutMarksRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.PutMarksResponse.FromString,
+                _registered_method=True)
+        self.UpdateMark = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/UpdateMark',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.UpdateMarkRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.UpdateMarkResponse.FromString,
+                _registered_method=True)
+        self.RemoveMarks = channel.unary_unary(
+                '/lookalike.v1.LookalikeService/RemoveMarks',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.RemoveMarksRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.RemoveMarksResponse.FromString,
+                _registered_method=True)
+        self.BatchWrite = channel.stream_stream(
+                '/lookalike.v1.LookalikeService/BatchWrite',
+                request_serializer=lookalike_dot_v1_dot_lookalike__pb2.BatchWriteRequest.SerializeToString,
+                response_deserializer=lookalike_dot_v1_dot_lookalike__pb2.BatchWriteResponse.FromString,
+                _registered_method=True)
 
 
 class LookalikeServiceServicer:
@@ -102,6 +145,9 @@ class LookalikeServiceServicer:
     UNAVAILABLE          Qdrant or the encoder's weights are out of reach
     RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
     UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
+    PERMISSION_DENIED    the token, or a server without tokens, does not allow the call
+
+    Every call is safe to repeat. A write is on disk when it is answered.
     """
 
     def Search(self, request, context):
@@ -167,6 +213,62 @@ class LookalikeServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Preview(self, request, context):
+        """Draws an image as a search sees it, small enough for a report.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListMarks(self, request, context):
+        """Lists marks in the order of their ids, a page at a time.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateCollection(self, request, context):
+        """Makes an empty collection, unless there is one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteCollection(self, request, context):
+        """Deletes a collection with all its versions.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PutMarks(self, request, context):
+        """Stores whole marks, in place of any with their ids. It stores all of them or none.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateMark(self, request, context):
+        """Changes part of a mark's record, and leaves the rest.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RemoveMarks(self, request, context):
+        """Withdraws marks. An id that was never there refuses the call.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def BatchWrite(self, request_iterator, context):
+        """Applies a stream of writes in order, and answers each. One that fails does not end the stream.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LookalikeServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -215,6 +317,46 @@ def add_LookalikeServiceServicer_to_server(servicer, server):
                     request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeRequest.FromString,
                     response_serializer=lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeResponse.SerializeToString,
             ),
+            'Preview': grpc.unary_unary_rpc_method_handler(
+                    servicer.Preview,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.PreviewRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.PreviewResponse.SerializeToString,
+            ),
+            'ListMarks': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListMarks,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.ListMarksRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.ListMarksResponse.SerializeToString,
+            ),
+            'CreateCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateCollection,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.CreateCollectionRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.CreateCollectionResponse.SerializeToString,
+            ),
+            'DeleteCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteCollection,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.DeleteCollectionRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.DeleteCollectionResponse.SerializeToString,
+            ),
+            'PutMarks': grpc.unary_unary_rpc_method_handler(
+                    servicer.PutMarks,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.PutMarksRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.PutMarksResponse.SerializeToString,
+            ),
+            'UpdateMark': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateMark,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.UpdateMarkRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.UpdateMarkResponse.SerializeToString,
+            ),
+            'RemoveMarks': grpc.unary_unary_rpc_method_handler(
+                    servicer.RemoveMarks,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.RemoveMarksRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.RemoveMarksResponse.SerializeToString,
+            ),
+            'BatchWrite': grpc.stream_stream_rpc_method_handler(
+                    servicer.BatchWrite,
+                    request_deserializer=lookalike_dot_v1_dot_lookalike__pb2.BatchWriteRequest.FromString,
+                    response_serializer=lookalike_dot_v1_dot_lookalike__pb2.BatchWriteResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'lookalike.v1.LookalikeService', rpc_method_handlers)
@@ -234,6 +376,9 @@ class LookalikeService:
     UNAVAILABLE          Qdrant or the encoder's weights are out of reach
     RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
     UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
+    PERMISSION_DENIED    the token, or a server without tokens, does not allow the call
+
+    Every call is safe to repeat. A write is on disk when it is answered.
     """
 
     @staticmethod
@@ -469,6 +614,222 @@ class LookalikeService:
             '/lookalike.v1.LookalikeService/Acknowledge',
             lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeRequest.SerializeToString,
             lookalike_dot_v1_dot_lookalike__pb2.AcknowledgeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Preview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/Preview',
+            lookalike_dot_v1_dot_lookalike__pb2.PreviewRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.PreviewResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListMarks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/ListMarks',
+            lookalike_dot_v1_dot_lookalike__pb2.ListMarksRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.ListMarksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/CreateCollection',
+            lookalike_dot_v1_dot_lookalike__pb2.CreateCollectionRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.CreateCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/DeleteCollection',
+            lookalike_dot_v1_dot_lookalike__pb2.DeleteCollectionRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.DeleteCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PutMarks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/PutMarks',
+            lookalike_dot_v1_dot_lookalike__pb2.PutMarksRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.PutMarksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateMark(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/UpdateMark',
+            lookalike_dot_v1_dot_lookalike__pb2.UpdateMarkRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.UpdateMarkResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RemoveMarks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lookalike.v1.LookalikeService/RemoveMarks',
+            lookalike_dot_v1_dot_lookalike__pb2.RemoveMarksRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.RemoveMarksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def BatchWrite(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/lookalike.v1.LookalikeService/BatchWrite',
+            lookalike_dot_v1_dot_lookalike__pb2.BatchWriteRequest.SerializeToString,
+            lookalike_dot_v1_dot_lookalike__pb2.BatchWriteResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -23,6 +23,9 @@ class LookalikeServiceStub:
       UNAVAILABLE          Qdrant or the encoder's weights are out of reach
       RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
       UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
+      PERMISSION_DENIED    the token, or a server without tokens, does not allow the call
+
+    Every call is safe to repeat. A write is on disk when it is answered.
     """
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
@@ -44,6 +47,22 @@ class LookalikeServiceStub:
     """Screens a portfolio against what it has not met. Alerts recur until they are acknowledged."""
     Acknowledge: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.AcknowledgeRequest, _lookalike_pb2.AcknowledgeResponse]
     """Records alerts as delivered."""
+    Preview: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.PreviewRequest, _lookalike_pb2.PreviewResponse]
+    """Draws an image as a search sees it, small enough for a report."""
+    ListMarks: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.ListMarksRequest, _lookalike_pb2.ListMarksResponse]
+    """Lists marks in the order of their ids, a page at a time."""
+    CreateCollection: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.CreateCollectionRequest, _lookalike_pb2.CreateCollectionResponse]
+    """Makes an empty collection, unless there is one."""
+    DeleteCollection: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.DeleteCollectionRequest, _lookalike_pb2.DeleteCollectionResponse]
+    """Deletes a collection with all its versions."""
+    PutMarks: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.PutMarksRequest, _lookalike_pb2.PutMarksResponse]
+    """Stores whole marks, in place of any with their ids. It stores all of them or none."""
+    UpdateMark: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.UpdateMarkRequest, _lookalike_pb2.UpdateMarkResponse]
+    """Changes part of a mark's record, and leaves the rest."""
+    RemoveMarks: _grpc.UnaryUnaryMultiCallable[_lookalike_pb2.RemoveMarksRequest, _lookalike_pb2.RemoveMarksResponse]
+    """Withdraws marks. An id that was never there refuses the call."""
+    BatchWrite: _grpc.StreamStreamMultiCallable[_lookalike_pb2.BatchWriteRequest, _lookalike_pb2.BatchWriteResponse]
+    """Applies a stream of writes in order, and answers each. One that fails does not end the stream."""
 
 class LookalikeServiceServicer(metaclass=_abc_1.ABCMeta):
     """Finds the marks of a collection that look, read or sound like a given one.
@@ -56,6 +75,9 @@ class LookalikeServiceServicer(metaclass=_abc_1.ABCMeta):
       UNAVAILABLE          Qdrant or the encoder's weights are out of reach
       RESOURCE_EXHAUSTED   the queue is full, or a message is over 65 MiB
       UNAUTHENTICATED      the server has a token, and `authorization: Bearer TOKEN` is missing
+      PERMISSION_DENIED    the token, or a server without tokens, does not allow the call
+
+    Every call is safe to repeat. A write is on disk when it is answered.
     """
 
     @_abc_1.abstractmethod
@@ -129,5 +151,69 @@ class LookalikeServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _lookalike_pb2.AcknowledgeResponse:
         """Records alerts as delivered."""
+
+    @_abc_1.abstractmethod
+    def Preview(
+        self,
+        request: _lookalike_pb2.PreviewRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.PreviewResponse:
+        """Draws an image as a search sees it, small enough for a report."""
+
+    @_abc_1.abstractmethod
+    def ListMarks(
+        self,
+        request: _lookalike_pb2.ListMarksRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.ListMarksResponse:
+        """Lists marks in the order of their ids, a page at a time."""
+
+    @_abc_1.abstractmethod
+    def CreateCollection(
+        self,
+        request: _lookalike_pb2.CreateCollectionRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.CreateCollectionResponse:
+        """Makes an empty collection, unless there is one."""
+
+    @_abc_1.abstractmethod
+    def DeleteCollection(
+        self,
+        request: _lookalike_pb2.DeleteCollectionRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.DeleteCollectionResponse:
+        """Deletes a collection with all its versions."""
+
+    @_abc_1.abstractmethod
+    def PutMarks(
+        self,
+        request: _lookalike_pb2.PutMarksRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.PutMarksResponse:
+        """Stores whole marks, in place of any with their ids. It stores all of them or none."""
+
+    @_abc_1.abstractmethod
+    def UpdateMark(
+        self,
+        request: _lookalike_pb2.UpdateMarkRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.UpdateMarkResponse:
+        """Changes part of a mark's record, and leaves the rest."""
+
+    @_abc_1.abstractmethod
+    def RemoveMarks(
+        self,
+        request: _lookalike_pb2.RemoveMarksRequest,
+        context: _grpc.ServicerContext,
+    ) -> _lookalike_pb2.RemoveMarksResponse:
+        """Withdraws marks. An id that was never there refuses the call."""
+
+    @_abc_1.abstractmethod
+    def BatchWrite(
+        self,
+        request_iterator: _abc.Iterator[_lookalike_pb2.BatchWriteRequest],
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_lookalike_pb2.BatchWriteResponse]:
+        """Applies a stream of writes in order, and answers each. One that fails does not end the stream."""
 
 def add_LookalikeServiceServicer_to_server(servicer: LookalikeServiceServicer, server: _grpc.Server) -> None: ...

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from lookalike.errors import InvalidInputError
 from lookalike.images.crop import checked
 from lookalike.images.files import read_image
@@ -24,6 +22,8 @@ from lookalike.records import (
 )
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.wire.convert import member, optional
+
+type Subject = bytes | ItemId | Embedding | Text | None
 
 _KINDS = (ViewKind.WHOLE, *ViewKind)
 
@@ -46,13 +46,8 @@ def write_embedding(embedding: Embedding) -> pb.Embedding:
 
 
 def read_embedding(message: pb.Embedding) -> Embedding:
-    if len({len(vector.values) for vector in message.vectors}) > 1:
-        raise InvalidInputError("An embedding's vectors must all be equally long.")
-    return Embedding(
-        message.space,
-        tuple(read_view(vector.view) for vector in message.vectors),
-        np.array([vector.values for vector in message.vectors], np.float32),
-    )
+    views = (read_view(vector.view) for vector in message.vectors)
+    return Embedding.of(message.space, views, [vector.values for vector in message.vectors])
 
 
 def write_query(query: Query, request: pb.SearchRequest) -> pb.SearchRequest:
@@ -83,29 +78,39 @@ def write_query(query: Query, request: pb.SearchRequest) -> pb.SearchRequest:
 
 
 def read_query(message: pb.SearchRequest) -> Query:
-    picture = _read_picture(message)
-    if names := [message.name] * message.HasField("name") + list(message.other_names):
-        return Name(names[0] if len(names) == 1 else names, picture, message.match or Match.SIMILAR)
-    if message.match:
+    subject: Subject = None
+    match message.WhichOneof("query"):
+        case "image":
+            subject = message.image
+        case "id":
+            subject = ItemId(message.id)
+        case "embedding":
+            subject = read_embedding(message.embedding)
+        case "text":
+            subject = Text(message.text)
+    crop = _box(message.crop) if message.HasField("crop") else None
+    part = member(_KINDS, message.part, "kind of view") if message.part else None
+    names = [message.name] * message.HasField("name") + list(message.other_names)
+    return compose_query(subject, crop, part, names, message.match)
+
+
+def compose_query(
+    subject: Subject, crop: Box | None, part: str | None, names: list[str], match: str | None
+) -> Query:
+    """From the flat fields that a request has."""
+    picture: Picture | None = subject
+    if isinstance(subject, bytes | ItemId):
+        cropped = Crop(subject, crop) if crop else subject
+        picture = Part(cropped, part) if part else cropped
+    elif isinstance(subject, Embedding) and part and not crop:
+        picture = Part(subject, part)
+    elif crop or part:
+        raise InvalidInputError("Only an image or an id has a crop, and a text has no part.")
+    if match and not names:
         raise InvalidInputError("Only a name has a way to match. Give one.")
+    if names:
+        return Name(names[0] if len(names) == 1 else names, picture, match or Match.SIMILAR)
     return picture
-
-
-def _read_picture(message: pb.SearchRequest) -> Picture | None:
-    mark: bytes | ItemId | Embedding | Crop
-    match message.WhichOneof("query"), message.HasField("crop"):
-        case "image" | "id" as given, cropped:
-            mark = message.image if given == "image" else ItemId(message.id)
-            mark = Crop(mark, _box(message.crop)) if cropped else mark
-        case "embedding", False:
-            mark = read_embedding(message.embedding)
-        case "text", False if not message.part:
-            return Text(message.text)
-        case None, False if not message.part:
-            return None
-        case _:
-            raise InvalidInputError("Only an image or an id has a crop, and a text has no part.")
-    return Part(mark, member(_KINDS, message.part, "kind of view")) if message.part else mark
 
 
 def read_options(message: pb.SearchRequest) -> dict[str, Any]:

@@ -28,7 +28,6 @@ from lookalike.wire.queries import (
     write_view,
 )
 
-_SMALL_BYTES = 50_000
 _VIEWS = "query_view", "item_view"
 
 
@@ -44,10 +43,6 @@ def read_result(message: pb.SearchResponse) -> SearchResult:
 
 def write_finding(finding: Finding) -> pb.Finding:
     search = None if finding.query is None else write_query(finding.query, pb.SearchRequest())
-    if search and len(search.image) > _SMALL_BYTES:  # All findings must fit one message.
-        from lookalike.images.thumbnail import query_picture  # Other calls need no decoder.
-
-        search.image = query_picture(search.image)
     return pb.Finding(
         name=finding.name, search=search, result=write_result(finding.result), note=finding.note
     )

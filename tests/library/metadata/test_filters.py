@@ -13,7 +13,7 @@ from lookalike.catalog.links import Links
 from lookalike.catalog.marks import File, StoredMark
 from lookalike.catalog.matching import Matcher
 from lookalike.errors import InvalidInputError
-from lookalike.text.folding import valid_unicode
+from lookalike.text.cells import valid_unicode
 
 NAMES = "serial", "Nice class", "vienna", "filed", "owner", "fee"
 ROWS = {

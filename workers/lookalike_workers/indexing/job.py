@@ -19,6 +19,7 @@ from lookalike.evaluation.results import QuerySet
 from lookalike.files import storing
 from lookalike.index.space import ENCODER
 from lookalike.ingest.metadata import Metadata, read_metadata
+from lookalike.ingest.offices.changes import Loaded
 from lookalike.ingest.outcome import Outcome
 from lookalike.ingest.records import Join
 from lookalike.ingest.scan import Source
@@ -48,10 +49,12 @@ class IndexReport:
 
     Attributes:
         version: the live one after it, or None if there still is none.
-        added: this, `updated` and `unchanged` count marks if the table has keys, and else files.
+        added: this, `updated` and `unchanged` count marks if there are keys or records, else files.
         withheld: files and rows that were passed over because their marks had been removed.
         ambiguous: files that joined no mark, since their names spell two keys.
         metadata: how the run's table met the images, if it had one.
+        broken: offices' files that could not be read to their end. They are among the `failed`.
+        unknown_statuses: how many records have each status that is neither live nor dead.
     """
 
     collection: str
@@ -65,10 +68,15 @@ class IndexReport:
     failed: tuple[Failure, ...]
     metadata: Join | None
     ambiguous: tuple[str, ...] = ()
+    broken: tuple[str, ...] = ()
+    unknown_statuses: Mapping[str, int] = dataclasses.field(default_factory=dict)
 
     @property
     def read_any(self) -> bool:
-        return not self.failed or self.added + self.updated + self.unchanged + self.withheld > 0
+        return (
+            not self.failed
+            or self.added + self.updated + self.unchanged + self.withheld + self.removed > 0
+        )
 
 
 def index(
@@ -96,7 +104,7 @@ def index(
     """Add the new and changed marks of some sources and a table, as one version.
 
     Args:
-        sources: folders, files, archives, or URLs of object storage. None, to change only the rest.
+        sources: folders, files, archives or URLs of object storage, with images or offices' XML.
         encoder: a name or folder. By default the collection's own, or else `marks`.
         changes: settings of that encoder, such as `{"minsupp": 5}`.
         metadata: a table's file, or what `read_metadata` made of it.
@@ -141,16 +149,19 @@ def index(
             applied, after = carry_out(run, None if rebuild else live, hold_out, reread)
         finally:
             sweep(folder)
+        loaded = applied.loaded or Loaded()
         tally, join, counts = applied.tally, applied.join, after.counts
         return IndexReport(
             collection=folder.name,
             version=after.name if after.number else None,
             **{outcome.value: tally[outcome] for outcome in Outcome},
-            removed=len(update.pruned) if after is not version else 0,
+            removed=(len(update.pruned) if after is not version else 0) + loaded.removed,
             total=counts.items,
             failed=tuple(update.failures()),
             metadata=join and dataclasses.replace(join, images_without_row=counts.undescribed),
             ambiguous=applied.ambiguous,
+            broken=tuple(failure.id for failure in update.offices.broken),
+            unknown_statuses=dict(loaded.unknown_statuses),
         )
 
 
@@ -165,8 +176,8 @@ def carry_out(
     if reread:
         folder.readings.delete()
     run.encode(everything=not live)
-    keyed = update.table and update.table.keys
-    if len(update.files) and not (any(update.readable()) or update.withheld or keyed):
+    keyed = (update.table and update.table.keys) or len(update.offices.records)
+    if update.sources and not (any(update.readable()) or update.withheld or keyed):
         return Applied(Counter()), run.version
     if mending and run.version.number:
         run.mend_thumbnails()

@@ -130,7 +130,11 @@ class Run:
 
     def _is_keyed(self, id: str) -> bool:
         mark = self.update.live.get(id)
-        return bool(mark and mark.keyed) or id in self._new_keys
+        return (
+            bool(mark and mark.keyed)
+            or id in self._new_keys
+            or bool(self.update.offices.records.get(id))
+        )
 
     @cached_property
     def _new_keys(self) -> set[str]:

@@ -2,7 +2,7 @@
 
 import * as api from "./api.js";
 import { crop, setCrop, watchCrop } from "./crop.js";
-import { $, element, fitToStage, kindOf } from "./dom.js";
+import { $, element, fitToStage } from "./dom.js";
 import { addFilter, filters, setFields } from "./filters.js";
 import { PAGE, Results, showCaveat, showError, showFacts, showLoading, showNothing } from "./results.js";
 import { openViewer } from "./viewer.js";
@@ -52,12 +52,12 @@ function asked() {
   }
   const name = $("name").value.trim();
   const request = {
-    ...(mark ? { ...mark.query, crop, part: part || null } : { text: text || null }),
+    ...(mark ? { ...mark.query, crop: crop && [crop.left, crop.top, crop.right, crop.bottom].join(), part: part || null } : { text: text || null }),
     name: name || null,
     collection: collection.name,
     k: FIRST_HITS,
     where: filters(),
-    minScore: least.value ? least.valueAsNumber : null,
+    min_score: least.value ? least.valueAsNumber : null,
     fold: $("fold").checked,
   };
   return { name: mark?.name ?? (name || text), picture: mark?.picture, request };
@@ -73,7 +73,7 @@ function search() {
     $("name").placeholder = result.read ? `Read as ${result.read}` : "ACME";
     results = new Results(question, result, (index) => openViewer(results, index, searchFromHit));
     showFacts(result.scope, result.version);
-    showCaveat(result.scope, unsplit ? `The mark has no separate ${kindOf({ kind: part })}, so all of it was compared.` : "");
+    showCaveat(result.scope, unsplit ? `The mark has no separate ${part}, so all of it was compared.` : "");
     if (result.hits.length) results.show(0);
     else showNothing("No hits", "Nothing that was searched passes the filters and the minimum score. That is no clearance.");
   });
@@ -94,12 +94,8 @@ function searchFromFile(file) {
   attempt(async (signal) => {
     if (file.size > LARGEST_FILE) throw new Error("An image may have 64 MiB.");
     const picture = await api.preview(collection.name, file);
-    const url = await new Promise((resolve, reject) => {
-      const reader = Object.assign(new FileReader(), { onload: () => resolve(reader.result), onerror: () => reject(reader.error) });
-      reader.readAsDataURL(file);
-    });
     signal.throwIfAborted();
-    setMark({ name: file.name, picture, query: { image: url.slice(url.lastIndexOf(",") + 1) } });
+    setMark({ name: file.name, picture, query: { image: file } });
     if (document.activeElement === document.body || document.activeElement === $("pick")) $("toggle-crop").focus();
     search();
   });
@@ -138,10 +134,11 @@ function turnTo(page) {
 
 async function download(format) {
   const { search: question, result, hits, ticked } = results;
-  const chosen = { ...result, hits: hits.filter((hit) => ticked.has(hit)) };
+  const { next_offset: _, ...whole } = result;
+  const chosen = { ...whole, hits: hits.filter((hit) => ticked.has(hit)) };
   const note = `Selected hits, at ranks ${chosen.hits.map((hit) => hits.indexOf(hit) + 1).join(", ")} of the search.`;
-  const findings = [{ name: question.name, search: question.request, result: chosen, note }];
-  const href = URL.createObjectURL(await api.report({ collection: collection.name, findings, format }));
+  const finding = { name: question.name, result: chosen, note };
+  const href = URL.createObjectURL(await api.report(question.request, finding, format));
   element("a", { href, download: `lookalike-${FILES[format]}` }).click();
 }
 

@@ -24,8 +24,6 @@ export function fitToStage(image) {
 export const count = (number, noun) =>
   `${Number(number).toLocaleString("en")} ${noun}${Number(number) === 1 ? "" : "s"}`;
 
-export const kindOf = (view) => view.kind.replace("VIEW_KIND_", "").toLowerCase();
-
 export function sentence(text) {
   return text.charAt(0).toUpperCase() + text.slice(1) + (text.endsWith(".") ? "" : ".");
 }

@@ -17,11 +17,11 @@ export function showFacts({ items, updated }, version) {
   $("facts").textContent = `${count(items, "item")} · data as of ${date} · version ${version}`;
 }
 
-export function showCaveat({ withoutImage, unreadable, lackingField = 0, unmatched = [], unread = 0 }, ...more) {
+export function showCaveat({ without_image, unreadable, lacking_field = 0, unmatched = [], unread = 0 }, ...more) {
   const causes = [
-    [withoutImage, "without an image"],
+    [without_image, "without an image"],
     [unreadable, "unreadable"],
-    [lackingField, "lacking a filtered field"],
+    [lacking_field, "lacking a filtered field"],
   ].filter(([number]) => number > 0);
   const total = causes.reduce((sum, [number]) => sum + Number(number), 0);
   const listed = causes.map(([number, cause]) => `${Number(number).toLocaleString("en")} ${cause}`);
@@ -142,7 +142,7 @@ export class Results {
       element("span", { className: "badge", hidden: !copies }, copies),
       element("b", { className: "score" }, hit.score.toFixed(2)),
     );
-    const why = hit.nameScore === undefined ? [] : [element("p", { className: "hint" }, hit.reason)];
+    const why = hit.name_score === null ? [] : [element("p", { className: "hint" }, hit.reason)];
     const cells = definitions(cellsOf(hit.metadata).slice(0, CELLS_SHOWN));
     return element("li", { className: "card" }, heading, open, ...why, cells);
   }

@@ -10,7 +10,7 @@ from compression import zstd
 from typing import IO, Protocol
 
 from lookalike.images.files import check_size
-from lookalike.ingest.sources.files import is_image_name
+from lookalike.ingest.sources.files import is_html, is_listed
 
 _TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst")
 _UTF8_FLAG = 0x800
@@ -31,9 +31,11 @@ ERRORS = (
 
 class Archive(Protocol):
     def members(self) -> Iterator[tuple[str, str]]:
-        """Each image's name, and a key to read it by. Keys sort in the order of the file."""
+        """Each member's name, and a key to read it by. Keys sort in the order of the file."""
 
     def read(self, key: str) -> bytes: ...
+
+    def open(self, key: str) -> IO[bytes]: ...
 
 
 def is_archive(path: str) -> bool:
@@ -41,6 +43,12 @@ def is_archive(path: str) -> bool:
 
 
 def open_archive(path: str, file: IO[bytes]) -> Archive:
+    start = file.read(1024)
+    file.seek(0)
+    if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") and is_html(start):
+        raise ValueError("it is an HTML page, most likely from a download that failed")
+    if path.lower().endswith(".zip") and start.startswith(b"PK") and not zipfile.is_zipfile(file):
+        raise ValueError("it is cut off. Download it again")
     return _Zip(file) if path.lower().endswith(".zip") else _Tar(file)
 
 
@@ -50,7 +58,7 @@ class _Zip:
 
     def members(self) -> Iterator[tuple[str, str]]:
         for place, member in enumerate(self._archive.infolist()):
-            if not member.is_dir() and (name := _image_name(_zipped_name(member))):
+            if not member.is_dir() and (name := _listed_name(_zipped_name(member))):
                 yield name, f"{place:012}"
 
     def read(self, key: str) -> bytes:
@@ -58,6 +66,9 @@ class _Zip:
         check_size(member.file_size)
         with self._archive.open(member) as file:
             return file.read(member.file_size + 1)  # Unbounded, it would trust the stated size.
+
+    def open(self, key: str) -> IO[bytes]:
+        return self._archive.open(self._archive.infolist()[int(key)])
 
 
 class _Tar:
@@ -68,7 +79,7 @@ class _Tar:
 
     def members(self) -> Iterator[tuple[str, str]]:
         for member in self._archive:
-            if member.isfile() and (name := _image_name(member.name)):
+            if member.isfile() and (name := _listed_name(member.name)):
                 yield name, f"{member.offset_data:016}+{member.size}"
         # tarfile takes a download that was cut off between two members for a whole archive.
         self._archive.fileobj.seek(self._archive.offset)
@@ -81,6 +92,11 @@ class _Tar:
         self._archive.fileobj.seek(offset)
         return self._archive.fileobj.read(size)
 
+    def open(self, key: str) -> IO[bytes]:
+        member = tarfile.TarInfo()
+        member.offset_data, member.size = map(int, key.split("+"))
+        return tarfile.ExFileObject(self._archive, member)
+
 
 def _zipped_name(member: zipfile.ZipInfo) -> str:
     """`zip` and macOS write UTF-8 without its flag. Hardly any name in CP437 is valid UTF-8."""
@@ -90,7 +106,7 @@ def _zipped_name(member: zipfile.ZipInfo) -> str:
     return member.filename
 
 
-def _image_name(member: str) -> str | None:
+def _listed_name(member: str) -> str | None:
     parts = member.replace("\\", "/").split("/")
     name = "/".join(part for part in parts if part not in ("", ".", ".."))
-    return name if name and is_image_name(name) else None
+    return name if name and is_listed(name) and not is_archive(name) else None

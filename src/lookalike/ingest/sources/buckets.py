@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 from pyarrow import ArrowException, fs
 
 from lookalike.errors import NotFoundError, UnavailableError
-from lookalike.ingest.sources.files import SourceFile, is_image_name, stamp
+from lookalike.ingest.sources.files import SourceFile, is_listed, stamp
 from lookalike.text.ids import to_id
 
 _BUFFER_BYTES = 2**20
@@ -53,7 +53,7 @@ def scan_bucket(url: str) -> Iterator[SourceFile]:
     for info in sorted(listed, key=lambda info: info.path):
         below = info.path.removeprefix(root)
         name = below.lstrip("/") or info.base_name
-        if info.is_file and is_image_name(name):
+        if info.is_file and is_listed(name):
             location = parts._replace(path=parts.path.rstrip("/") + quote(below)).geturl()
             yield SourceFile(to_id(name), location, stamp(info.mtime_ns / 1e9, info.size))
 

@@ -31,7 +31,7 @@ _SETTLED_SECONDS = 2
 
 
 class SourceFile(NamedTuple):
-    """An image file.
+    """An image, or a file that may hold an office's records.
 
     Attributes:
         id: its path within its source.
@@ -53,9 +53,23 @@ class Gap(Failure):
     """A part of a source that could not be listed, so that nobody knows what it holds."""
 
 
-def is_image_name(relative_path: str) -> bool:
+def is_listed(relative_path: str) -> bool:
     hidden = relative_path.startswith(".") or "/." in relative_path
-    return not hidden and (relative_path.lower().endswith(_SUFFIXES) or is_bare(relative_path))
+    known = relative_path.lower().endswith(_SUFFIXES) or may_hold_records(relative_path)
+    return not hidden and (known or is_bare(relative_path))
+
+
+def may_hold_records(name: str) -> bool:
+    return name.lower().endswith((".xml", ".zip"))
+
+
+def is_xml_name(name: str) -> bool:
+    return name.lower().endswith(".xml")
+
+
+def is_html(start: bytes) -> bool:
+    """A download that fails often leaves a web page under the file's name."""
+    return any(sign in start[:1024].lower() for sign in (b"<html", b"<!doctype html"))
 
 
 def stamp(changed_at: float, *facts: object) -> str:

@@ -4,7 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 
-from lookalike.ingest.sources.files import Failure, Gap, SourceFile, is_image_name, stamp
+from lookalike.ingest.sources.files import Failure, Gap, SourceFile, is_listed, stamp
 from lookalike.text.ids import is_bare, to_id
 
 
@@ -24,7 +24,7 @@ def scan_folder(
             continue
         if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
             yield from scan_folder(entry.path, f"{prefix}{entry.name}/", ancestors | {real})
-        elif is_image_name(entry.name) and (not is_bare(entry.name) or os.path.isfile(entry)):
+        elif is_listed(entry.name) and (not is_bare(entry.name) or os.path.isfile(entry)):
             yield local_file(entry.path, prefix + entry.name)
         elif entry.is_symlink() and not os.path.exists(entry):  # Perhaps to an unmounted folder.
             yield Gap(to_id(prefix + entry.name), "the link leads nowhere")

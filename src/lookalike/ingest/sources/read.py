@@ -101,6 +101,10 @@ class Reader:
                 require_reachable(container)
             raise UnreadableImageError(f"the file cannot be read: {error}") from error
 
+    def open(self, location: str) -> IO[bytes]:
+        container, _, key = location.partition("\0")
+        return self._archive(container).open(key) if key else _open(container)
+
     def read_unchanged(self, location: str, digest: bytes) -> bytes:
         data = self.read(location)
         if hashlib.sha256(data).digest() != digest:
@@ -117,10 +121,13 @@ class Reader:
     def _archive(self, container: str) -> archives.Archive:
         if self._open is None or self._open[0] != container:
             self.__exit__()
-            file: IO[bytes] = open_object(container) if is_url(container) else open(container, "rb")  # noqa: SIM115
-            self._files.enter_context(file)
+            file = self._files.enter_context(_open(container))
             self._open = container, archives.open_archive(_path_of(container), file)
         return self._open[1]
+
+
+def _open(container: str) -> IO[bytes]:
+    return open_object(container) if is_url(container) else open(container, "rb")
 
 
 def _path_of(source: str) -> str:

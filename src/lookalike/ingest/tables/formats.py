@@ -4,17 +4,15 @@ import csv
 import functools
 import io
 import json
-import math
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from datetime import datetime, time
-from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from lookalike.errors import InvalidInputError
+from lookalike.text.cells import as_text
 
 _SEPARATORS = ",;\t|"
 # How people keep a spreadsheet from eating leading zeros: ="007" and '007.
@@ -159,22 +157,3 @@ def _json_rows(path: Path) -> Iterator[Row]:
     yield Row(0, list(names.values()))
     for number, cells in records:
         yield Row(number, [cells.get(name, "") for name in names.values()])
-
-
-def as_text(value: object) -> str:
-    match value:
-        case str():
-            return value.strip()
-        case None:
-            return ""
-        case bool():
-            return str(value).lower()
-        case float():
-            return format(Decimal(repr(value)).normalize(), "f") if math.isfinite(value) else ""
-        case datetime() if value.time() == time():
-            return str(value.date())
-        case list() | tuple() | set():
-            return "; ".join(filter(None, map(as_text, value)))
-        case dict():
-            return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)

@@ -1,0 +1,1 @@
+"""The XML that trademark offices publish: one small reader for each format."""
