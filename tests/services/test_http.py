@@ -111,7 +111,7 @@ def test_every_route_answers_as_its_schema_says(home):
         }
         assert {route: x.text for route, x in answers.items() if not x.is_success} == {}
     assert answers["get_mark"].json()["metadata"] == {"class": "9; 35", "owner": "Acme Inc"}
-    assert answers["search"].json()["hits"][0]["id"] == "EM/1"
+    assert [hit["id"] for hit in answers["search"].json()["hits"][0]["copies"]] == ["2", "EM/1"]
     assert answers["report"].content.count(b"data:image") == 11
 
 
