@@ -150,6 +150,17 @@ def test_a_bad_request_names_its_cause(described, route, request_, cause):
     assert (answer.status_code, cause in answer.json()["error"]) == (400, True)
 
 
+def test_a_put_that_is_no_form_wipes_no_mark_and_odd_ids_are_only_unknown(described):
+    with api_of(described, allow_writes=True) as api:
+        assert api.call("put_mark", json={"names": ["Acme"]}).status_code == 415
+        odd = api.http.post(
+            "/api/v1/collections/default/removals",
+            content=rb'{"ids": ["\ud800"]}',
+            headers={"Content-Type": "application/json"},
+        )
+        assert odd.status_code in (400, 404)
+
+
 def over_grpc(address, token, collection):
     """The status and message of every call of the service, each on one collection."""
     service, outcomes = pb.DESCRIPTOR.services_by_name["LookalikeService"], {}

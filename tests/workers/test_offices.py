@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike import Name
+from lookalike import Mark, Name
 from lookalike.collection import Collection
 from lookalike.errors import InvalidInputError
 from lookalike.ingest.offices import documents, us
@@ -232,3 +232,35 @@ def test_statuses_and_transliterations():
     assert {code: us.status(code)["status"] for code in codes} == codes
     sentence = "The non-Latin characters in the mark transliterate to MEI LI and this means PRETTY."
     assert us.transliterations(sentence) == us.transliterations("MEI LI") == ["MEI LI"]
+
+
+def test_what_a_user_wrote_outlasts_old_files_and_the_offices_deletions(load, settings):
+    older, newer = (
+        daily(case_file(1, name, day)) for name, day in (("A", 20240101), ("B", 20240102))
+    )
+    load({"newer.xml": newer, "1.xml": euipo("01")})
+    Collection(settings).put([Mark("US/1", "OURS")])
+    Collection(settings).remove(["EM/01"])
+    load(
+        {
+            "older.xml": older,
+            "newer.xml": newer,
+            "2.xml": euipo("01", day="2024-02-01", operation="Delete"),
+        }
+    )
+    load({"3.xml": euipo("01", day="2024-03-01")})
+    assert [mark.names for mark in marks(settings).values()] == [("OURS",)]
+
+
+def test_a_deletion_takes_an_image_that_came_first(load, settings, shared_ray):
+    load({"images/018.png": saved(logo("nike"))})
+    load({"1.xml": euipo("018", operation="Delete")})
+    assert marks(settings) == {}
+    assert load({"2.xml": euipo("018", day="", operation="Delete")}).broken == ("2.xml",)
+
+
+def test_a_failed_download_beside_images_is_reported_and_stops_a_prune(load, shared_ray):
+    files = {"all/1.png": saved(logo("nike")), "all/apc.zip": b"<html>Sorry"}
+    assert load(files).broken == ("apc.zip",)
+    with pytest.raises(InvalidInputError, match="Nothing was pruned"):
+        load(files, prune=True)

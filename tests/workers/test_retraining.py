@@ -107,3 +107,10 @@ def test_a_worse_encoder_leaves_only_its_record(filled, judges):
 )
 def test_the_mean_must_rise_and_no_set_fall(a, b, promoted):
     assert verdict({"a": 0.5, "b": 0.5}, {"a": a, "b": b})[0] is promoted
+
+
+def test_a_failed_run_is_recorded(filled):
+    with pytest.raises(InvalidInputError):
+        retrain([QuerySet("bad", (Label("unknown.png", "a"),))], find_recipe("tiny"), filled)
+    line = json.loads((Collection(filled).folder.path / "retraining.jsonl").read_text())
+    assert (line["promoted"], "unknown.png" in line["error"]) == (False, True)

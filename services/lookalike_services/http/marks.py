@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import Form, Query, Response
+from fastapi import Depends, Form, Query, Response
 
 from lookalike.limits import DEFAULT_PAGE, MAX_HITS
 from lookalike.records import CollectionInfo, Mark, MarkPage, Removal, Written
 from lookalike_services.http import models
-from lookalike_services.http.routing import Who, binary, handled, new_router
+from lookalike_services.http.routing import Who, binary, handled, new_router, require_form
 
 router = new_router("collections and marks")
 # Briefly, since a mark may be removed.
@@ -79,7 +79,7 @@ def get_mark(caller: Who, collection: str, id: str) -> models.StoredMark:
         return models.StoredMark.model_validate(vars(opened.item(id)))
 
 
-@router.put("/{collection}/marks/{id:path}")
+@router.put("/{collection}/marks/{id:path}", dependencies=[Depends(require_form)])
 @handled
 def put_mark(
     caller: Who,

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.security import HTTPBearer
 
 from lookalike_services.http.models import Problem
@@ -33,6 +33,12 @@ async def _caller(request: Request, _: Annotated[object, Depends(_BEARER)]) -> C
 
 
 Who = Annotated[Caller, Depends(_caller)]
+
+
+async def require_form(request: Request) -> None:
+    """Any other body would be taken for an empty form."""
+    if "form" not in request.headers.get("content-type", "").partition(";")[0]:
+        raise HTTPException(415, "Send a form, as `curl -F` does.")
 
 
 def new_router(tag: str) -> APIRouter:

@@ -10,10 +10,11 @@ from lookalike.catalog.marks import File, State, StoredMark
 from lookalike.errors import InvalidInputError, NotFoundError
 from lookalike.images.files import images_of
 from lookalike.ingest.metadata import respelled
+from lookalike.ingest.offices.record import DELETED, OVERRULED
 from lookalike.ingest.outcome import Outcome, outcome_for
 from lookalike.ingest.records import misfits
 from lookalike.ingest.rows import names_in
-from lookalike.limits import MAX_PUT_BYTES
+from lookalike.limits import MAX_FIELDS, MAX_PUT_BYTES
 from lookalike.records import Mark, Misfit, several
 from lookalike.text.cells import as_cells, as_names, valid_unicode
 
@@ -70,6 +71,10 @@ class Put(NamedTuple):
         marks = self.marks.values()
         given = [{name.casefold(): cell for name, cell in mark.record.items()} for mark in marks]
         spellings = {name.casefold(): name for mark in reversed(marks) for name in mark.record}
+        if len(spellings) > MAX_FIELDS:
+            raise InvalidInputError(
+                f"These marks have over {MAX_FIELDS:,} fields, which is the limit."
+            )
         fields, columns = [], []
         for folded, name in spellings.items():
             cells = [record.get(folded, "") for record in given]
@@ -81,7 +86,11 @@ class Put(NamedTuple):
             columns.append(cells)
         for row, mark in enumerate(marks):
             cells_of = zip(fields, columns, strict=True)
-            draft.put(mark._replace(record={f.name: c[row] for f, c in cells_of if c[row]}))
+            record = {field.name: cells[row] for field, cells in cells_of if cells[row]}
+            # An office's older records stay outdated.
+            kept = old if (old := draft.get(mark.id)) and old.dated else mark
+            dated = kept.dated + OVERRULED * kept.dated.endswith(DELETED)
+            draft.put(mark._replace(record=record, prefix=kept.prefix, dated=dated))
         return Counter(outcome_for(draft, id) for id in self.marks), misfits(fields, columns)
 
 

@@ -60,13 +60,14 @@ def scan(
     """
     scanner = _Scanner(take, progress, id_prefix, known, workers)
     for source in map(canonical, sources):
+        before = scanner.taken
         documents, nameless = scanner.scan(source, source)
         if offices is not None and len(documents):
-            has_images = scanner.taken > 0
+            has_images = scanner.taken > before
             for archive in offices.load(documents.values(), has_images, progress, workers):
                 nameless += scanner.scan(archive.location, source, f"{archive.id}/")[1]
         for file in nameless:
-            scanner.count(_numbered(file, offices.numbers if offices else {}))
+            scanner.count(_numbered(file, offices.numbers if offices and len(documents) else {}))
     found_any = offices and (len(offices.records) or offices.failures or offices.broken)
     if sources and not (scanner.taken or found_any):
         raise InvalidInputError(f"There are no image files in {', '.join(map(str, sources))}.")

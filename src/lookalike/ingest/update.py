@@ -95,7 +95,7 @@ class Update:
                 f"{taken_over[0].id!r} from {taken_over[0].source}. Nothing was changed. Keep both "
                 "with --id-prefix, or use --replace."
             )
-        for gap in gaps if options.prune else ():
+        for gap in (*gaps, *offices.broken) if options.prune else ():
             raise InvalidInputError(f"Nothing was pruned or added, since {gap.id}: {gap.reason}.")
         stored = (file for mark in live.all() for file in mark.images if file.id)
         gone = departed(stored, files.get, names, prefix, options.force) if options.prune else set()

@@ -1,7 +1,11 @@
 """How a path becomes an id."""
 
 import os
+import re
 import unicodedata
+
+# Halves of surrogate pairs, but for those that stand for a byte of a file's name.
+_NO_BYTE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
 
 def to_id(relative_path: str) -> str:
@@ -14,7 +18,7 @@ def to_id(relative_path: str) -> str:
 
 def spellings(typed: str) -> tuple[str, str]:
     """The ids that a typed path may mean: itself, or itself with slashes for backslashes."""
-    id = to_id(typed)
+    id = to_id(_NO_BYTE.sub("?", typed))
     return id, id.replace("\\", "/").removeprefix("./")
 
 

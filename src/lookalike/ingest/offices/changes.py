@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from lookalike.catalog.marks import FILE_NAME, State, StoredMark
 from lookalike.catalog.terms import Span
 from lookalike.ingest.files import FileChanges
-from lookalike.ingest.offices.record import DELETED, FIELDS, UNKNOWN, OfficeRecord
+from lookalike.ingest.offices.record import DELETED, FIELDS, OVERRULED, UNKNOWN, OfficeRecord
 from lookalike.ingest.outcome import Outcome
 
 
@@ -27,11 +27,14 @@ def apply_records(files: FileChanges, records: Iterable[OfficeRecord], prefix: s
     any_images = draft.has_handle_between(*Span.starting(FILE_NAME))
     for record in records:
         old = draft.get(prefix + record.id) or StoredMark(prefix + record.id, state=State.PRUNED)
-        if record.stamp < old.dated:
+        if record.cells["status"] == UNKNOWN and not record.stamp.endswith(DELETED):
+            loaded.unknown_statuses[record.cells.get("office_status", "")] += 1
+        if record.stamp < old.dated or (record.stamp == old.dated and old.present):
             loaded.tally[Outcome.UNCHANGED] += 1
         elif record.stamp.endswith(DELETED):
             loaded.removed += old.present
             draft.put(_deleted(old, record, prefix))
+            unsettled += [old.id] * (any_images and not old.keyed)
         else:
             mark = files.admit(old, restore=old.dated.endswith(DELETED))
             if mark.state is not State.ERASED:
@@ -42,8 +45,6 @@ def apply_records(files: FileChanges, records: Iterable[OfficeRecord], prefix: s
                 mark = mark._replace(names=record.names, record=cells | own, paths=record.paths)
             draft.put(mark := mark._replace(keyed=True, prefix=prefix, dated=record.stamp))
             loaded.tally[_outcome(old, mark)] += 1
-            if record.cells["status"] == UNKNOWN:
-                loaded.unknown_statuses[record.cells.get("office_status", "")] += 1
             if any_images and (old.keyed, old.state, old.paths) != (True, mark.state, mark.paths):
                 unsettled.append(mark.id)
     files.settle(unsettled)
@@ -52,8 +53,10 @@ def apply_records(files: FileChanges, records: Iterable[OfficeRecord], prefix: s
 
 def _deleted(old: StoredMark, record: OfficeRecord, prefix: str) -> StoredMark:
     """A tombstone, which keeps out older records and the mark's images."""
-    state = max(old.state, State.WITHDRAWN)
-    return old._replace(keyed=True, prefix=prefix, dated=record.stamp, state=state)
+    by_user = old.withdrawn and not old.dated.endswith(DELETED)
+    stamp, state = record.stamp + OVERRULED * by_user, max(old.state, State.WITHDRAWN)
+    paths = old.paths or record.paths
+    return old._replace(keyed=True, prefix=prefix, paths=paths, dated=stamp, state=state)
 
 
 def _outcome(old: StoredMark, new: StoredMark) -> Outcome:

@@ -22,11 +22,16 @@ _READERS: dict[str, Callable[[ElementTree.Element], Iterator[OfficeRecord]]] = {
 PIECE_BYTES = 4 * 2**20
 _START, _END = b"<%s>" % uspto.RECORD, b"</%s>" % uspto.RECORD
 _NUMBER = re.compile(rb"<serial-number>\s*(\w{1,20})")
+_HTML = "it is an HTML page, most likely from a download that failed"
 _TOO_LARGE = f"a record is larger than the limit of {MAX_RECORD_BYTES // 2**20} MiB"
 
 
 class BadFileError(InvalidInputError):
     """The rest of a file cannot be read."""
+
+
+class ForeignFileError(BadFileError):
+    """It is no office's file, and no failed download of one."""
 
 
 class Piece(NamedTuple):
@@ -39,20 +44,20 @@ class Piece(NamedTuple):
 
 
 class Parsed(NamedTuple):
-    """The records that could be read, each with the name of its file."""
+    """The records that could be read, by file, and the records and files that could not."""
 
     records: list[tuple[str, OfficeRecord]]
     failures: list[Failure]
+    broken: list[Failure]
 
 
 def cut(name: str, file: IO[bytes]) -> Iterator[Piece]:
     data = file.read(PIECE_BYTES)
     root, encoding = _root(data)
+    if root.lower().endswith("html"):
+        raise BadFileError(_HTML)
     if root not in _READERS:
-        kind = (
-            "an HTML page" if root.lower().endswith("html") else f"XML with the root <{root[:200]}>"
-        )
-        raise BadFileError(f"it is {kind}, which is no format of the USPTO or the EUIPO")
+        raise ForeignFileError(f"its root <{root[:200]}> is of no format of the USPTO or the EUIPO")
     if root not in uspto.ROOTS:
         if len(data := data + file.read(MAX_RECORD_BYTES)) > MAX_RECORD_BYTES:
             raise BadFileError(_TOO_LARGE)
@@ -72,7 +77,7 @@ def cut(name: str, file: IO[bytes]) -> Iterator[Piece]:
 
 
 def parse(pieces: Sequence[Piece]) -> Parsed:
-    parsed = Parsed([], [])
+    parsed = Parsed([], [], [])
     for name, root, encoding, data in pieces:
         many = root in uspto.ROOTS
         for part in _records(data) if many else [data]:
@@ -85,7 +90,7 @@ def parse(pieces: Sequence[Piece]) -> Parsed:
             except (ElementTree.ParseError, ValueError) as error:
                 number = _NUMBER.search(part) if many else None
                 where = f"{name}, record {number[1].decode() if number else '?'}" if many else name
-                parsed.failures.append(Failure(where, _cause(error)))
+                (parsed.failures if many else parsed.broken).append(Failure(where, _cause(error)))
     return parsed
 
 
@@ -131,7 +136,7 @@ def _root(start: bytes) -> tuple[str, str]:
         raise StopIteration(f"{{{name}" if "}" in name else name)
 
     def refuse(*_: object) -> NoReturn:
-        raise BadFileError("it declares entities, which no office does, and which are never loaded")
+        raise ForeignFileError("it declares entities, which no office does. None is ever loaded")
 
     parser.StartElementHandler, parser.EntityDeclHandler = found, refuse
     parser.XmlDeclHandler = lambda _, encoding, __: encodings.append(encoding or "utf-8")
@@ -142,6 +147,7 @@ def _root(start: bytes) -> tuple[str, str]:
     except BadFileError:
         raise
     except (expat.ExpatError, ValueError, LookupError) as error:
-        cause = "it is an HTML page" if is_html(start) else f"it is cut off, or no XML ({error})"
-        raise BadFileError(cause) from error
+        if is_html(start):
+            raise BadFileError(_HTML) from error
+        raise ForeignFileError(f"it is cut off, or no XML ({error})") from error
     raise AssertionError("A document has a root.")

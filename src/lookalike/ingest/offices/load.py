@@ -6,11 +6,18 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from lookalike.errors import InvalidInputError
-from lookalike.ingest.offices.documents import PIECE_BYTES, BadFileError, Piece, cut, parse
+from lookalike.ingest.offices.documents import (
+    PIECE_BYTES,
+    BadFileError,
+    ForeignFileError,
+    Piece,
+    cut,
+    parse,
+)
 from lookalike.ingest.offices.record import OfficeRecord
 from lookalike.ingest.sources import archives
 from lookalike.ingest.sources.files import Failure, SourceFile, is_xml_name
-from lookalike.ingest.sources.read import Reader, is_archive
+from lookalike.ingest.sources.read import Reader
 from lookalike.ingest.spool import Spool
 from lookalike.progress import Progress
 from lookalike.tasks import Map
@@ -38,22 +45,21 @@ class OfficeFiles:
     ) -> list[SourceFile]:
         """Read one source's XML files and zip archives. Returns the archives that had records.
 
-        Beside images alone, what cannot be read is taken for no office's, and is only logged.
+        Beside images alone, files of other kinds are only logged.
         """
-        opened: dict[str, SourceFile] = {}
-        broken: list[Failure] = []
         self.numbers.clear()
-        count = 0
-        for parsed in workers(parse, _tasks(_pieces(files, opened, broken))):
+        reading, count = _Reading(self.broken), 0
+        for parsed in workers(parse, _tasks(reading.pieces(files))):
             self.failures += parsed.failures
+            self.broken += parsed.broken
             for name, record in parsed.records:
                 self._keep(name, record)
             progress("Reading records", count := count + len(parsed.records), None)
-        if count or not has_images:
-            self.broken += broken
-        elif broken:
-            _log.info("Passed over %d XML or zip files, such as %s: %s.", len(broken), *broken[0])
-        return list(opened.values())
+        self.broken += reading.foreign if count or not has_images else ()
+        self.broken += () if count or has_images else reading.unopened
+        if passed := reading.unopened if count else has_images and reading.foreign:
+            _log.info("Files that were passed over: %d, such as %s: %s.", len(passed), *passed[0])
+        return reading.opened
 
     def _keep(self, name: str, record: OfficeRecord) -> None:
         folder, number = posixpath.dirname(name), record.id.partition("/")[2]
@@ -62,34 +68,49 @@ class OfficeFiles:
             self.records[record.id] = record
 
 
-def _pieces(
-    files: Iterable[SourceFile], opened: dict[str, SourceFile], broken: list[Failure]
-) -> Iterator[Piece]:
-    with Reader() as reader:
-        for file in files:
-            try:
-                members: list[SourceFile | Failure] = [file]
-                if is_archive(file.location) and not is_xml_name(file.id):
-                    members = list(reader.scan(file.location))
-            except InvalidInputError as error:
-                broken.append(Failure(file.id, str(error).rstrip(".")))
-                continue
-            for member in members:
-                if isinstance(member, SourceFile) and is_xml_name(member.id):
-                    name = file.id if member is file else f"{file.id}/{member.id}"
-                    for piece in _cut(reader, name, member.location, broken):
-                        opened.update({} if member is file else {file.id: file})
-                        yield piece
+@dataclass
+class _Reading:
+    """One source's files, by what became of them."""
 
+    broken: list[Failure]
+    foreign: list[Failure] = field(default_factory=list)
+    unopened: list[Failure] = field(default_factory=list)
+    opened: list[SourceFile] = field(default_factory=list)
 
-def _cut(reader: Reader, name: str, location: str, broken: list[Failure]) -> Iterator[Piece]:
-    try:
-        with reader.open(location) as stream:
-            yield from cut(name, stream)
-    except BadFileError as error:
-        broken.append(Failure(name, str(error)))
-    except archives.ERRORS as error:
-        broken.append(Failure(name, f"it is damaged or cut off ({error})"))
+    def pieces(self, files: Iterable[SourceFile]) -> Iterator[Piece]:
+        with Reader() as reader:
+            for file in files:
+                if is_xml_name(file.id):
+                    yield from self._cut(reader, file.id, file.location)
+                else:
+                    yield from self._unpack(reader, file)
+
+    def _unpack(self, reader: Reader, archive: SourceFile) -> Iterator[Piece]:
+        """Only a zip in a folder or a bucket tells quickly what it holds."""
+        quick = archive.id.lower().endswith(".zip") and "\0" not in archive.location
+        try:
+            members = list(reader.scan(archive.location)) if quick else []
+        except InvalidInputError as error:
+            self.broken.append(Failure(archive.id, str(error).rstrip(".")))
+            return
+        documents = (m for m in members if isinstance(m, SourceFile) and is_xml_name(m.id))
+        for member in documents:
+            for piece in self._cut(reader, f"{archive.id}/{member.id}", member.location):
+                self.opened += [archive] * (archive not in self.opened[-1:])
+                yield piece
+        if archive not in self.opened[-1:]:
+            reason = "it is an archive within a source. Name it as a source of its own"
+            self.unopened.append(Failure(archive.id, reason))
+
+    def _cut(self, reader: Reader, name: str, location: str) -> Iterator[Piece]:
+        try:
+            with reader.open(location) as stream:
+                yield from cut(name, stream)
+        except BadFileError as error:
+            failures = self.foreign if isinstance(error, ForeignFileError) else self.broken
+            failures.append(Failure(name, str(error)))
+        except archives.ERRORS as error:
+            self.broken.append(Failure(name, f"it is damaged or cut off ({error})"))
 
 
 def _tasks(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

@@ -24,6 +24,8 @@ FIELDS = {
 LIVE, DEAD, UNKNOWN = "live", "dead", "unknown"
 # It ends the stamp of a deletion, which outlasts a record of the same moment.
 DELETED = "~deleted"
+# It follows that once a user has removed or put the mark, which no newer record then brings back.
+OVERRULED = "!"
 
 _DATE = re.compile(r"(\d{4})-?(\d\d)-?(\d\d)(?:T(\d\d:\d\d:\d\d))?")
 _IDENTIFIER = re.compile(r"[\w.-]{1,64}", re.ASCII)
@@ -61,14 +63,16 @@ class OfficeRecord(NamedTuple):
         """The first name is the mark's own, and may be empty. `dates` tell the record's age."""
         if not (_IDENTIFIER.fullmatch(office) and _IDENTIFIER.fullmatch(number)):
             raise BadRecordError("it has no office or no number")
-        listed = list(names)
+        listed, named = list(names), distinct(paths)
         given = {"office": office, "name": "".join(listed[:1])} | cells
         record = {name: cell for name in FIELDS if (cell := given.get(name))}
         # Its content settles a tie, so that the order of the files never does.
-        content = hashlib.sha256(repr((listed, record)).encode()).hexdigest()[:8]
+        content = hashlib.sha256(repr((listed, record, named)).encode()).hexdigest()[:8]
         age = " ".join(sorted(filter(None, map(_moment, dates)), reverse=True)[:2])
+        if deleted and not age:
+            raise BadRecordError("it is a deletion without a date, so its order cannot be told")
         stamp = f"{age} {DELETED if deleted else '#' + content}"
-        return cls(f"{office}/{number}", stamp, distinct(listed), record, distinct(paths))
+        return cls(f"{office}/{number}", stamp, distinct(listed), record, named)
 
 
 def text(element: Element | None, path: str) -> str:

@@ -10,9 +10,8 @@ from compression import zstd
 from typing import IO, Protocol
 
 from lookalike.images.files import check_size
-from lookalike.ingest.sources.files import is_html, is_listed
+from lookalike.ingest.sources.files import ARCHIVE_SUFFIXES, is_html, is_listed
 
-_TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst")
 _UTF8_FLAG = 0x800
 # zipfile raises RuntimeError for a password, and NotImplementedError for a rare compression.
 ERRORS = (
@@ -39,7 +38,7 @@ class Archive(Protocol):
 
 
 def is_archive(path: str) -> bool:
-    return path.lower().endswith((".zip", *_TAR_SUFFIXES))
+    return path.lower().endswith(ARCHIVE_SUFFIXES)
 
 
 def open_archive(path: str, file: IO[bytes]) -> Archive:
@@ -109,4 +108,4 @@ def _zipped_name(member: zipfile.ZipInfo) -> str:
 def _listed_name(member: str) -> str | None:
     parts = member.replace("\\", "/").split("/")
     name = "/".join(part for part in parts if part not in ("", ".", ".."))
-    return name if name and is_listed(name) and not is_archive(name) else None
+    return name if name and is_listed(name) else None

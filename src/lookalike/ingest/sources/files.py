@@ -26,6 +26,9 @@ _SUFFIXES = (
     ),
     *(".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2", ".indd", ".sketch", ".odg"),
 )
+ARCHIVE_SUFFIXES = (
+    *(".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz", ".tar.zst"),
+)
 # A file that changed this recently may change again within its file system's clock tick.
 _SETTLED_SECONDS = 2
 
@@ -60,7 +63,7 @@ def is_listed(relative_path: str) -> bool:
 
 
 def may_hold_records(name: str) -> bool:
-    return name.lower().endswith((".xml", ".zip"))
+    return name.lower().endswith((".xml", *ARCHIVE_SUFFIXES))
 
 
 def is_xml_name(name: str) -> bool:
