@@ -10,6 +10,7 @@ def case_file(number, name="ACME", day="20240105", status="630", more=""):
       <serial-number>{number}</serial-number><transaction-date>{day}</transaction-date>
       <case-file-header>
         <filing-date>20230131</filing-date><status-code>{status}</status-code>
+        <trademark-in>T</trademark-in> <service-mark-in>F</service-mark-in>
         <mark-identification>{escape(name)}</mark-identification>
       </case-file-header>
       <case-file-event-statements><case-file-event-statement><code>NWAP</code>

@@ -71,6 +71,7 @@ class Draft(Marks):
         self._fields[name.casefold()] = field
         for mark in self.before.all() if known and known.marks else ():
             if name in mark.record and mark == self.get(mark.id):
+                self.delete(mark.id)
                 self._write(mark)
         return field
 
@@ -82,6 +83,8 @@ class Draft(Marks):
                 update = "UPDATE marks SET checksum = ?, packed = ? WHERE id = ? AND died IS NULL"
                 self.catalog.run(update, checksum(mark.id, mark.pack()), mark.pack(), mark.id)
             return
+        if old:
+            self.delete(mark.id)
         old = old or StoredMark(mark.id)
         new_images = {file.digest for file in mark.images} - {file.digest for file in old.images}
         if mark.present and (new_images or old[1:3] != mark[1:3]):
@@ -134,14 +137,15 @@ class Draft(Marks):
         return file if words is None else file._replace(words=words.decode())
 
     def _write(self, mark: StoredMark) -> None:
-        self.delete(mark.id)
+        """No other revision of it may be alive."""
+        self._wrote()
         packed, run = mark.pack(), self.catalog.run
         [(revision,)] = run(
             "INSERT INTO marks (id, checksum, packed) VALUES (?, ?, ?) RETURNING revision",
             *(mark.id, checksum(mark.id, packed), packed),
         )
-        for handle in set(mark.handles()):
-            run("INSERT INTO handles VALUES (?, ?)", revision, handle)
+        handles = ((revision, handle) for handle in set(mark.handles()))
+        self.catalog.run_each("INSERT INTO handles VALUES (?, ?)", handles)
         for file in mark.images:
             image = number_image(self.catalog, file.digest)
             run("REPLACE INTO links VALUES (?, ?, ?)", revision, image, file.held_out)

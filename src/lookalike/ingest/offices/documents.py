@@ -22,6 +22,7 @@ _READERS: dict[str, Callable[[ElementTree.Element], Iterator[OfficeRecord]]] = {
 PIECE_BYTES = 4 * 2**20
 _START, _END = b"<%s>" % uspto.RECORD, b"</%s>" % uspto.RECORD
 _NUMBER = re.compile(rb"<serial-number>\s*(\w{1,20})")
+_FLAGS = re.compile(rb"(?:<[^>]++(?<=-in)>[TF]</[^>]++>\s*+)++")
 _HTML = "it is an HTML page, most likely from a download that failed"
 _TOO_LARGE = f"a record is larger than the limit of {MAX_RECORD_BYTES // 2**20} MiB"
 
@@ -102,7 +103,15 @@ def _records(data: bytes) -> Iterator[bytes]:
             if (start := record.find(b"<%s>" % tag)) >= 0:
                 end = record.find(b"</%s>" % tag, start)
                 record = record[:start] + record[end + len(tag) + 3 :] if end >= 0 else record
-        yield record
+        yield _without_flags(record)
+
+
+def _without_flags(record: bytes) -> bytes:
+    """A header has sixty flags of T or F in a row, which take two fifths of the time to parse."""
+    first = record.find(b"-in>")
+    start = record.rfind(b"<", 0, max(first, 0))
+    flags = _FLAGS.match(record, start) if start >= 0 else None
+    return record[:start] + record[flags.end() :] if flags else record
 
 
 def _element(record: bytes, encoding: str) -> ElementTree.Element:

@@ -76,7 +76,7 @@ class OfficeRecord(NamedTuple):
 
 
 def text(element: Element | None, path: str) -> str:
-    return " ".join((element.findtext(path) or "").split()) if element is not None else ""
+    return " ".join(element.findtext(path, "").split()) if element is not None else ""
 
 
 def texts(element: Element, path: str) -> list[str]:
