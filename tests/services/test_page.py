@@ -9,11 +9,11 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from lookalike import read_labels
+from lookalike import Mark, read_labels
 from lookalike.settings import Settings
 from lookalike_services.serving import serving
 from tests.pictures import logo, named, saved
-from tests.programs import free_port
+from tests.programs import free_port, opened
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
 PAIR = logo("nike", page=(400, 200))
@@ -188,3 +188,16 @@ def test_other_sites_are_refused(url):
     assert status(f"{url}api/v1/collections", Sec_Fetch_Site="same-site") == 403
     assert status(search[0], b"x", Content_Length=str(2**30)) == 413
     assert status(search[0], b"[") == 400
+
+
+def test_a_name_finds_a_word_mark_that_opens_and_is_searched_from(page, filled):
+    opened(filled).put([Mark("W1", "<i>Quick</i>"), Mark("W2", "Quicksand")])
+    with site(filled) as url:
+        page.goto(url)
+        expect(page.locator("#facts")).to_contain_text("83 items")
+        page.fill("#name", "kwiksand")
+        page.keyboard.press("Enter")
+        expect(page.locator(".card").first).to_contain_text("name: sounds the same")
+        page.locator(".open", has_text="<i>Quick</i>").click()
+        page.click("#viewer-search")
+        expect(first(page)).to_have_text("W1")

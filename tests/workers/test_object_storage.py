@@ -6,6 +6,7 @@ import time
 import pytest
 from pyarrow import fs
 
+from tests.office_files import case_file, daily, euipo
 from tests.pictures import logo, pack, saved
 from tests.programs import free_port, items, lines, run
 
@@ -66,3 +67,15 @@ def test_objects_and_an_archive_in_a_bucket(filled, s3, tmp_path):
     [report] = lines(run(filled, "index", marks, "--prune", "--json"))
     assert (report["unchanged"], report["removed"]) == (2, 1)
     assert "nothing at" in run(filled, "index", f"s3://register/typo{s3}", code=1).stderr
+
+
+def test_offices_files_in_a_bucket(filled, s3, tmp_path):
+    system, _ = fs.FileSystem.from_uri(f"s3://register{s3}&allow_bucket_creation=true")
+    system.create_dir("register")
+    week = pack(tmp_path / "apc.zip", {"apc.xml": daily(case_file(1), case_file(2))})
+    for key, data in {"apc.zip": week.read_bytes(), "018.xml": euipo("018")}.items():
+        with system.open_output_stream(f"register/offices/{key}") as file:
+            file.write(data)
+    for source, counts in (("offices/apc.zip", (2, 0)), ("offices/", (1, 2))):
+        [report] = lines(run(filled, "index", f"s3://register/{source}{s3}", "--json"))
+        assert (report["added"], report["unchanged"]) == counts
