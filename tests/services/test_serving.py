@@ -205,6 +205,7 @@ def test_calls_that_wait_for_the_network_share_a_batch():
 
 def test_token_tls_and_metrics(indexed, tmp_path):
     authority, port = trustme.CA(), free_port()
+    refused = CALLS.labels("Search", "UNAUTHENTICATED")._value.get() + 2
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
         tmp_path / "tls.pem"
@@ -231,9 +232,8 @@ def test_token_tls_and_metrics(indexed, tmp_path):
                 health_pb2_grpc.HealthStub(probe).Check(health_pb2.HealthCheckRequest()).status == 1
             )
         with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as page:
-            assert (
-                b'lookalike_calls_total{code="UNAUTHENTICATED",method="Search"} 2.0' in page.read()
-            )
+            line = f'lookalike_calls_total{{code="UNAUTHENTICATED",method="Search"}} {refused}'
+            assert line in page.read().decode()
 
 
 def test_the_log_is_json_lines(indexed):
