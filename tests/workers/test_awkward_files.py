@@ -100,7 +100,7 @@ def test_a_vector_that_is_not_finite_is_reported_and_spares_its_neighbours(
     paths = [register / "red/nike.png", register / "red/puma.png"]
     digests = [hashlib.sha256(path.read_bytes()).digest() for path in paths]
     files = {"digest": digests, "location": [bytes(path) for path in paths]}
-    stage = PrepareAndEncode(tiny, indexed)
+    stage = PrepareAndEncode(tiny, indexed, reads=False)
     stage._runtime = lambda canvases: np.array([[value]] + [[1.0]] * (len(canvases) - 1))
     errors = stage(pa.table(files, metadata={"run": "a"}))["error"].to_pylist()
     assert errors == ["the encoder gave values that are not finite", None]

@@ -46,9 +46,12 @@ def open_archive(path: str, file: IO[bytes]) -> Archive:
     file.seek(0)
     if start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") and is_html(start):
         raise ValueError("it is an HTML page, most likely from a download that failed")
-    if path.lower().endswith(".zip") and start.startswith(b"PK") and not zipfile.is_zipfile(file):
-        raise ValueError("it is cut off. Download it again")
-    return _Zip(file) if path.lower().endswith(".zip") else _Tar(file)
+    try:
+        return _Zip(file) if path.lower().endswith(".zip") else _Tar(file)
+    except zipfile.BadZipFile as error:
+        if start.startswith(b"PK"):
+            raise ValueError("it is cut off. Download it again") from error
+        raise
 
 
 class _Zip:
