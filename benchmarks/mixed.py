@@ -20,6 +20,7 @@ from lookalike.collection import Collection
 from lookalike.index.features import Features
 from lookalike.index.gallery import gather_runs, to_offsets
 from lookalike.ingest.metadata import Metadata
+from lookalike.ingest.offices.load import OfficeFiles
 from lookalike.ingest.spool import Spool
 from lookalike.ingest.update import Options, Update
 from lookalike.progress import unwatched
@@ -36,8 +37,8 @@ K = 100
 class Mixer:
     """Stores, for any hash, the features of a real image's views with two others mixed in."""
 
-    def __init__(self, encoder: str, seed: int) -> None:
-        real = opened(indexed_brandmarks(encoder)).snapshot()
+    def __init__(self, home: Path, seed: int) -> None:
+        real = opened(home).snapshot()
         digests = sorted(real.catalog.digests(real.numbers))
         _, counts, self.views, values = real.folder.features(real.encoder).get(digests)
         self.centre = values.mean(axis=0, dtype=np.float32)
@@ -45,7 +46,7 @@ class Mixer:
         self.encoder, self.rng = real.encoder, np.random.default_rng(seed)
 
     def store(self, collection: Collection, digests: Iterable[bytes]) -> None:
-        """Their thumbnails are empty."""
+        """Their thumbnails are empty, and they have no words."""
         rng, values = self.rng, self.values
         for batch in itertools.batched(digests, 4096, strict=False):
             images = rng.integers(len(self.offsets) - 1, size=len(batch))
@@ -56,7 +57,8 @@ class Mixer:
                 mixed += share * values[rng.integers(len(values), size=len(rows))]
             features = Features(batch, np.diff(own), self.views[rows], self.centre + mixed / 1.4)
             collection.folder.features(self.encoder).add(features)
-            collection.folder.thumbnails.add((digest, b"") for digest in batch)
+            for blobs in (collection.folder.thumbnails, collection.folder.readings):
+                blobs.add((digest, b"") for digest in batch)
 
 
 def opened(home: Path) -> Collection:
@@ -76,19 +78,17 @@ def build(encoder: str, metadata: bool, items: int = ITEMS) -> float:
     digests = hashes("first", images - real)
     copied = np.random.default_rng(0).integers(len(digests), size=items - images)
     copied[: items // 46] %= 20  # Among 923,343, some marks are registered a thousand times.
-    return add(home, encoder, "mixed", digests + [digests[n] for n in copied], metadata)
+    return add(home, home, "mixed", digests + [digests[n] for n in copied], metadata)
 
 
 def hashes(name: str, count: int) -> list[bytes]:
     return [hashlib.sha256(f"{name}{number}".encode()).digest() for number in range(count)]
 
 
-def add(
-    home: Path, encoder: str, folder: str, digests: list[bytes], metadata: bool = False
-) -> float:
-    """As `index` does it, from where the files have been scanned and encoded."""
+def add(home: Path, real: Path, folder: str, digests: list[bytes], metadata: bool = False) -> float:
+    """As `index` does it, from where the files have been encoded. It mixes those of `real`."""
     collection, files = opened(home), Spool[str, File]()
-    Mixer(encoder, len(digests)).store(collection, dict.fromkeys(digests))
+    Mixer(real, len(digests)).store(collection, dict.fromkeys(digests))
     for number, digest in enumerate(digests):
         files[f"{folder}/{number}"] = File(f"{folder}/{number}", digest)
     live = collection.snapshot()
@@ -96,7 +96,7 @@ def add(
     if metadata:
         ids = [each.id for each in itertools.chain(live.marks.all(), files.values())]
         table = Metadata("", ids, invented_records(ids))
-    update = Update(live.marks, [], files, table, Options(), 0, set())
+    update = Update(live.marks, [], files, OfficeFiles(), table, Options(), 0, set())
     start = time.perf_counter()
     with collection.folder.building(), Pool(collection.folder.settings) as pool:
         carry_out(Run(collection.folder, live.version, update, live.encoder, pool, unwatched), live)

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import mixed
-from benchmarks.common import BUILD, brandmarks, report, server, stored_bytes
+from benchmarks.common import BUILD, brandmarks, indexed_brandmarks, report, server, stored_bytes
 from benchmarks.scale_vectors import TIMED
 from lookalike import Client, ItemId, Mark
 from lookalike.collection import Collection
@@ -61,7 +61,7 @@ def putting(collections: list[Collection]) -> Iterator[tuple]:
 
 def changing(collection: Collection, size: int) -> float:
     """Nine changes in ten put new marks, and the tenth removes as many of the old."""
-    mixer, slowest = mixed.Mixer("marks", seed=1), 0.0
+    mixer, slowest = mixed.Mixer(indexed_brandmarks("marks"), seed=1), 0.0
     asked = set(mixed.query_ids(TIMED))
     old = (id for number in range(0, 900_000, 7) if (id := f"mixed/{number}") not in asked)
     for change in range(CHANGES):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import mixed
-from benchmarks.common import brandmarks, report, run_lookalike, server
+from benchmarks.common import brandmarks, indexed_brandmarks, report, run_lookalike, server
 from benchmarks.scale_vectors import rate
 from lookalike import Client, ItemId, Text
 
@@ -59,7 +59,9 @@ def watching(portfolio: Path) -> None:
     command = "watch", portfolio
     backlog, whole = run_lookalike(HOME, *command, "--name", uuid.uuid4().hex)
     _, first = run_lookalike(HOME, *command, "--from-now")
-    mixed.add(HOME, "marks", name := uuid.uuid4().hex, mixed.hashes(name, 10_000))
+    mixed.add(
+        HOME, indexed_brandmarks("marks"), name := uuid.uuid4().hex, mixed.hashes(name, 10_000)
+    )
     alerts, second = run_lookalike(HOME, *command)
     run_lookalike(HOME, "collections", "rollback")
     report(

@@ -14,11 +14,14 @@ if TYPE_CHECKING:
     from lookalike.errors import LookalikeError
     from lookalike.evaluation.labels import read_labels
     from lookalike.federation import open_collections
+    from lookalike.findings import Cover, Finding, Review
     from lookalike.ingest.metadata import read_metadata
-    from lookalike.records import Crop, Finding, ItemId, Mark, Name, Part, Text
+    from lookalike.records import Crop, ItemId, Mark, Name, Part, Text
+    from lookalike.watching.sources import read_portfolio
 
 __all__ = [
     "Client",
+    "Cover",
     "Crop",
     "Finding",
     "ItemId",
@@ -26,22 +29,26 @@ __all__ = [
     "Mark",
     "Name",
     "Part",
+    "Review",
     "Text",
     "open_collection",
     "open_collections",
     "read_labels",
     "read_metadata",
+    "read_portfolio",
 ]
 
 # Imported on first use, so that `lookalike --help` loads neither NumPy nor gRPC.
 _MODULES = {
     "Client": "client",
-    **dict.fromkeys(("Crop", "Finding", "ItemId", "Mark", "Name", "Part", "Text"), "records"),
+    **dict.fromkeys(("Crop", "ItemId", "Mark", "Name", "Part", "Text"), "records"),
+    **dict.fromkeys(("Cover", "Finding", "Review"), "findings"),
     "LookalikeError": "errors",
     "open_collection": "collection",
     "open_collections": "federation",
     "read_labels": "evaluation.labels",
     "read_metadata": "ingest.metadata",
+    "read_portfolio": "watching.sources",
 }
 
 if not TYPE_CHECKING:

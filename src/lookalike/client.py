@@ -6,22 +6,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from queue import SimpleQueue
 from typing import Self
 
-from lookalike.errors import LookalikeError
+from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
+from lookalike.findings import Cover, Finding, Portfolio, Screening, marks_of
 from lookalike.images.files import read_image
 from lookalike.limits import DEFAULT_HITS, DEFAULT_PAGE, DEFAULT_PORT
 from lookalike.records import (
     By,
     CollectionInfo,
     Embedding,
-    Finding,
     ImageFile,
     Item,
     Mark,
     MarkPage,
     Query,
     Removal,
-    Screening,
     SearchResult,
     Where,
     Written,
@@ -33,7 +32,7 @@ from lookalike.wire.arguments import check_types, naming, texts
 from lookalike.wire.connection import Connection, translated
 from lookalike.wire.convert import copy
 from lookalike.wire.evaluations import read_evaluation, write_protocol, write_query_set
-from lookalike.wire.marks import read_page, read_written, write_mark
+from lookalike.wire.marks import read_page, read_written, write_mark, write_watched
 from lookalike.wire.queries import read_embedding, write_query
 from lookalike.wire.results import read_info, read_item, read_result, read_screening, write_finding
 from lookalike.wire.status import read_error
@@ -41,7 +40,7 @@ from lookalike.wire.status import read_error
 # Queries of a batch that are sent ahead of their answers.
 _WINDOW = 32
 # A larger image is drawn smaller for a report, since all findings must fit one message.
-_SMALL_BYTES = 50_000
+_SMALL_BYTES, _CROPPED_SIDE = 50_000, 1536
 # `put_many` sends this many marks in a call, or as many as have these bytes.
 _BATCH_MARKS, _BATCH_BYTES = 1000, 2 * 2**20
 
@@ -184,53 +183,70 @@ class Client:
             self._stub.DeleteCollection, pb.DeleteCollectionRequest(collection=self._collection)
         )
 
-    def report(self, findings: Sequence[Finding], format: str = "html") -> bytes:
+    def report(
+        self, findings: Sequence[Finding], format: str = "html", cover: Cover | None = None
+    ) -> bytes:
         check_types(format=format)
         request = pb.ReportRequest(
             collection=self._collection, format=format, other_collections=self._others
         )
         with naming("findings"):
             request.findings.extend(map(write_finding, findings))
+        with naming("cover"):
+            request.cover.CopyFrom(copy(cover or Cover(), pb.Cover))
         for search in (finding.search for finding in request.findings):
             if len(search.image) > _SMALL_BYTES:
-                large = pb.PreviewRequest(collection=self._collection, image=search.image)
+                side = _CROPPED_SIDE if search.HasField("crop") else None
+                large = pb.PreviewRequest(
+                    collection=self._collection, image=search.image, side=side
+                )
                 search.image = self._call(self._stub.Preview, large).jpeg
         return self._call(self._stub.Report, request).file
 
     def watch(
         self,
         name: str,
-        marks: Mapping[str, ImageFile] | Iterable[tuple[str, ImageFile]],
+        marks: Portfolio,
         *,
         where: Where = (),
         min_score: float | None = None,
         max_false_matches: float | None = None,
+        by: By | str | None = None,
         from_now: bool = False,
+        held_back: bool = False,
     ) -> Screening:
-        """Screen named marks against what they have not met. Alerts recur until acknowledged."""
-        check_types(name=name, min_score=min_score, max_false_matches=max_false_matches)
-        with naming("marks"):
-            pairs = iter(marks.items() if isinstance(marks, Mapping) else marks)
+        """Screen marks against what they have not met. Alerts recur until acknowledged."""
+        check_types(name=name, min_score=min_score, max_false_matches=max_false_matches, by=by)
+        if isinstance(marks, str | bytes) or not isinstance(marks, Iterable):
+            raise InvalidInputError(f"`marks` must be a portfolio, and not {type(marks).__name__}.")
         first = pb.WatchRequest(
             collection=self._collection,
             name=name,
             where=texts("where", where),
             min_score=min_score,
             max_false_matches=max_false_matches,
+            by=by or "",
             from_now=bool(from_now),
+            held_back=bool(held_back),
         )
         unsent: dict[str, str] = {}
+        refused: list[InvalidInputError] = []
 
         def requests() -> Iterator[pb.WatchRequest]:
             yield first
-            for mark, file in pairs:
-                try:
-                    yield pb.WatchRequest(marks=[pb.Mark(name=mark, image=read_image(file))])
-                except LookalikeError as error:
-                    unsent[mark] = str(error)
+            try:
+                for mark in marks_of(marks):
+                    yield pb.WatchRequest(portfolio=[write_watched(mark, unsent)])
+            except InvalidInputError as error:  # gRPC would only cancel the call.
+                refused.append(error)
+                raise
 
-        with translated():
-            response = self._stub.Watch(requests(), None, self._connection.metadata)
+        try:
+            with translated():
+                response = self._stub.Watch(requests(), None, self._connection.metadata)
+        finally:
+            for error in refused:
+                raise error
         response.failed.update(unsent)
         return read_screening(response)
 

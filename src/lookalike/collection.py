@@ -13,13 +13,13 @@ from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
+from lookalike.findings import Cover, Finding, Portfolio, Screening, marks_of
 from lookalike.index.encoding import open_reader
 from lookalike.limits import DEFAULT_HITS, DEFAULT_PAGE, MAX_HITS
 from lookalike.records import (
     By,
     CollectionInfo,
     Embedding,
-    Finding,
     ImageFile,
     Item,
     Listed,
@@ -28,7 +28,6 @@ from lookalike.records import (
     Name,
     Query,
     Removal,
-    Screening,
     SearchResult,
     Where,
     Written,
@@ -167,35 +166,39 @@ class Collection:
         """A small JPEG of the image that has a hit's or an item's digest."""
         return self.snapshot().thumbnail(read_digest(digest))
 
-    def report(self, findings: Sequence[Finding], format: str = "html") -> bytes:
-        """Return a file's bytes: `html`, `csv`, or `labels` with a group for each finding."""
+    def report(
+        self, findings: Sequence[Finding], format: str = "html", cover: Cover | None = None
+    ) -> bytes:
+        """A file's bytes: `html`, `pdf`, `csv`, or `labels` with a group for each finding."""
         from lookalike.reports.render import render  # A search should not wait for Jinja.
 
-        return render(findings, format, [self.snapshot()])
+        return render(findings, format, cover or Cover(), [self.snapshot()])
 
     def watch(
         self,
         name: str,
-        marks: Mapping[str, ImageFile] | Iterable[tuple[str, ImageFile]],
+        marks: Portfolio,
         *,
         where: Where = (),
         min_score: float | None = None,
         max_false_matches: float | None = None,
+        by: By | str | None = None,
         from_now: bool = False,
+        held_back: bool = False,
     ) -> Screening:
-        """Screen named marks against what they have not met. Alerts recur until acknowledged.
+        """Screen marks against what they have not met. Alerts recur until acknowledged.
 
         Args:
             name: of the watch, which remembers what was screened and reported.
+            marks: images by what they are called, or `Mark`s with a `class` and an `owner` each.
             min_score: report by the direct score, and not by false matches.
             max_false_matches: in 10,000, as in `Hit.false_matches`. The default is 6.
-            from_now: for marks that are new to the watch, report nothing that is already there.
+            from_now: for marks that are new to the watch, hold back what is already there.
+            held_back: also report all that `from_now` has held back.
         """
         criteria = Criteria.of_watch(self.snapshot(), where, min_score, max_false_matches)
         with Ledger.of(self.folder, name, create=True) as ledger:
-            return Watch(ledger, criteria).run(
-                marks.items() if isinstance(marks, Mapping) else marks, from_now
-            )
+            return Watch(ledger, criteria, By.of(by), from_now, held_back).run(marks_of(marks))
 
     def acknowledge(self, name: str, keys: Iterable[str]) -> None:
         """Record alerts as delivered: a list of keys all together, an iterator's one by one."""

@@ -11,12 +11,12 @@ from typing import Any, Self
 from lookalike.catalog.marks import StoredMark
 from lookalike.collection import Collection, open_collection, or_raise
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError, UnknownFieldError
+from lookalike.findings import Cover, Finding
 from lookalike.images.files import read_image
 from lookalike.limits import DEFAULT_HITS, MAX_COLLECTIONS, MAX_QUERY_NAMES
 from lookalike.records import (
     Crop,
     Embedding,
-    Finding,
     Hit,
     ItemId,
     Name,
@@ -69,10 +69,14 @@ class Federation:
             except LookalikeError as error:
                 yield error
 
-    def report(self, findings: Sequence[Finding], format: str = "html") -> bytes:
+    def report(
+        self, findings: Sequence[Finding], format: str = "html", cover: Cover | None = None
+    ) -> bytes:
         from lookalike.reports.render import render  # A search should not wait for Jinja.
 
-        return render(findings, format, [each.snapshot() for each in self._collections])
+        return render(
+            findings, format, cover or Cover(), [each.snapshot() for each in self._collections]
+        )
 
     def close(self) -> None:
         for collection in self._collections:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import IO, TYPE_CHECKING, NamedTuple, NoReturn, cast, overload
@@ -244,6 +244,7 @@ class Hit:
         matched_name: its name, or the words read in it, that gave `name_score`.
         reason: why it matched, in plain words.
         read: the words that were read in its image.
+        closeness: `very close`, `close`, `some likeness` or `faint`. Empty if nothing was compared.
     """
 
     id: str
@@ -262,6 +263,7 @@ class Hit:
     reason: str = ""
     read: str = ""
     collection: str = ""
+    closeness: str = ""
 
     def pair(self) -> str:
         """The kinds of the two views, for people to read."""
@@ -299,6 +301,7 @@ class Scope:
         max_false_matches: what a watch without a minimum score lets through.
         unmatched: a sentence for each value of `where` that no record has, with the nearest.
         unread: if it compared wording, the marks with no name and an image that was never read.
+        searched: when the search ran.
     """
 
     collection: str
@@ -312,6 +315,7 @@ class Scope:
     max_false_matches: float | None = None
     unmatched: tuple[str, ...] = ()
     unread: int = 0
+    searched: datetime | None = field(default=None, compare=False)
 
     def caveat(self) -> str:
         counts = {
@@ -339,55 +343,6 @@ class SearchResult:
     views: tuple[View, ...]
     scope: Scope
     read: str = ""
-
-
-@dataclass(frozen=True)
-class Finding:
-    """A section of a report: a query, what to call it, its result, and a note on that."""
-
-    name: str
-    query: Query
-    result: SearchResult
-    note: str = ""
-
-    @classmethod
-    def failure(cls, name: str, reason: object, version: str, scope: Scope) -> Finding:
-        return cls(name, None, SearchResult(version, (), (), scope), f"Not searched: {reason}")
-
-
-@dataclass(frozen=True)
-class Alert:
-    """A hit for a watched mark. `key` is the same whenever that mark meets that item and image."""
-
-    key: str
-    mark: str
-    hit: Hit
-
-
-@dataclass(frozen=True)
-class Screening:
-    """A watch's alerts that have not been acknowledged, and why some marks were not screened.
-
-    If it is `unfinished`, weaker alerts wait until these have been acknowledged.
-    """
-
-    version: str
-    scope: Scope
-    alerts: tuple[Alert, ...]
-    failed: Mapping[str, str]
-    unfinished: bool = False
-
-    def findings(self, marks: Mapping[str, ImageFile]) -> list[Finding]:
-        """The alerts by mark, for a report."""
-        hits: dict[str, list[Hit]] = {}
-        for alert in self.alerts:
-            hits.setdefault(alert.mark, []).append(alert.hit)
-        result, note = SearchResult(self.version, (), (), self.scope), "Only new alerts are listed."
-        note += " Weaker ones wait for the next run." * self.unfinished
-        return [
-            Finding(name, marks.get(name), replace(result, hits=tuple(found)), note)
-            for name, found in (hits or {"The portfolio": []}).items()
-        ] + [Finding.failure(*failure, self.version, self.scope) for failure in self.failed.items()]
 
 
 @dataclass(frozen=True)
@@ -436,13 +391,31 @@ class FieldKind(StrEnum):
     CODE = "code"
 
 
+class Role(StrEnum):
+    """What a field means for a mark, as its name tells."""
+
+    NONE = ""
+    CLASS = "class"
+    STATUS = "status"
+    OFFICE_STATUS = "office_status"
+    OWNER = "owner"
+    NUMBER = "number"
+
+
 @dataclass(frozen=True)
 class Field:
-    """A column of the metadata. `values` suggests what to filter by, if it has only a few."""
+    """A column of the metadata.
+
+    Attributes:
+        values: what to filter by, if it has only a few.
+        counts: how many marks have each of those.
+    """
 
     name: str
     kind: FieldKind
     values: tuple[str, ...] = ()
+    counts: tuple[int, ...] = ()
+    role: Role = Role.NONE
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from lookalike_services.cli.output import note, show, show_table
 if TYPE_CHECKING:
     from lookalike.collection import Collection
     from lookalike.federation import Federation
-    from lookalike.records import Finding, Hit, Scope
+    from lookalike.findings import Finding
+    from lookalike.records import Hit, Scope
 
 _FIELDS_SHOWN, _LONGEST_CELL = 6, 32
 
@@ -57,18 +58,19 @@ def note_scope(*scopes: Scope) -> None:
 
 
 def report_writer(
-    path: Path | None,
+    path: Path | None, *cover: str
 ) -> Callable[[Collection | Federation, Sequence[Finding]], None]:
     """Refuses a bad name at once, before any search."""
     if path is None:
         return lambda opened, findings: None
     from lookalike.files import replacing, storing
+    from lookalike.findings import Cover
     from lookalike.reports.render import format_of
 
     format = format_of(path)
 
     def write(opened: Collection | Federation, findings: Sequence[Finding]) -> None:
         with storing(path), replacing(path) as scratch:
-            scratch.write_bytes(opened.report(findings, format))
+            scratch.write_bytes(opened.report(findings, format, Cover(*cover)))
 
     return write

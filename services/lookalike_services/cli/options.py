@@ -51,7 +51,10 @@ By = Annotated[
     Literal["both", "picture", "name"] | None,
     Option(help="What is compared.  [default: both, if the encoder reads words]"),
 ]
-Report = Annotated[Path | None, Option(metavar="FILE", help="Also write an .html or .csv report.")]
+Report = Annotated[
+    Path | None, Option(metavar="FILE", help="Also write a .pdf, .html or .csv report.")
+]
+OnCover = Annotated[str, Option(metavar="TEXT", help="Heads the report.", show_default=False)]
 
 
 def collection_of(name: str | None, config: Path | None) -> Collection:

@@ -46,6 +46,10 @@ def search(
     ] = None,
     fold: Annotated[bool, Option("--fold", help="Give copies of an image as one hit.")] = False,
     report: options.Report = None,
+    title: options.OnCover = "",
+    client: options.OnCover = "",
+    matter: options.OnCover = "",
+    author: options.OnCover = "",
     collections: Annotated[
         list[str] | None,
         Option("--collection", "-c", metavar="NAME", help="May be repeated.  [default: default]"),
@@ -58,11 +62,11 @@ def search(
     """Rank the look-alikes of images, names, stored items or descriptions."""
     from lookalike.collection import open_collection
     from lookalike.federation import Federation, distinct
-    from lookalike.records import Finding
+    from lookalike.findings import Finding
 
     pictures = _pictures(images or [], ids or [], texts or [], crop, part)
     titles, queries = zip(*_with_names(pictures, names or [], match, bool(where)), strict=True)
-    write_report, findings = report_writer(report), []
+    write_report, findings = report_writer(report, title, client, matter, author), []
     settings: dict[str, Any] = {"runtime": runtime, "qdrant": qdrant, "config": config}
     each = (
         [open_collection(name, **settings) for name in distinct(collections or [])]

@@ -1,7 +1,5 @@
 """`lookalike watch`."""
 
-import hashlib
-import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -15,19 +13,21 @@ from lookalike_services.cli.hits import note_scope, report_writer
 from lookalike_services.cli.output import complain, emit, note, show
 
 if TYPE_CHECKING:
-    from lookalike.records import Screening
+    from lookalike.findings import Screening
 
 
 def watch(
     portfolio: Annotated[
-        str, Argument(metavar="PORTFOLIO", help="The marks: a folder, file, archive or s3:// URL.")
+        str,
+        Argument(metavar="PORTFOLIO", help="A table, or images: a folder, file, archive or URL."),
     ],
     where: options.Filters = None,
+    by: options.By = None,
     max_false_matches: Annotated[
         float | None,
         Option(
             metavar="N",
-            help="Report what at most N unrelated images in 10,000 would match as well.  "
+            help="Report what at most N unrelated marks in 10,000 would match as well.  "
             f"[default: {DEFAULT_FALSE_MATCHES}]",
         ),
     ] = None,
@@ -36,14 +36,19 @@ def watch(
     ] = None,
     name: Annotated[
         str | None,
-        Option(
-            "--name", metavar="NAME", help="Of the watch.  [default: from the portfolio's path]"
-        ),
+        Option("--name", metavar="NAME", help="Of the watch.  [default: the portfolio's own]"),
     ] = None,
     from_now: Annotated[
-        bool, Option("--from-now", help="For new marks, report nothing that is already there.")
+        bool, Option("--from-now", help="For new marks, hold back what is already there.")
+    ] = False,
+    held_back: Annotated[
+        bool, Option("--held-back", help="Also report all that --from-now has held back.")
     ] = False,
     report: options.Report = None,
+    title: options.OnCover = "",
+    client: options.OnCover = "",
+    matter: options.OnCover = "",
+    author: options.OnCover = "",
     collection: options.CollectionName = None,
     runtime: options.RuntimeName = None,
     qdrant: options.Qdrant = None,
@@ -54,38 +59,41 @@ def watch(
     from dataclasses import replace
 
     from lookalike.collection import open_collection
-    from lookalike.ingest.scan import list_files
-    from lookalike.ingest.sources.read import Reader, canonical
     from lookalike.storage.folder import check_name
+    from lookalike.watching.naming import name_of, recognise
+    from lookalike.watching.sources import read_portfolio
 
-    name = check_name(
-        name or hashlib.sha256(os.fsencode(canonical(portfolio))).hexdigest()[:16], "watch"
-    )
-    write_report, (files, unread) = report_writer(report), list_files([portfolio])
+    own = check_name(name or name_of(portfolio), "watch")
+    write_report = report_writer(report, title, client, matter, author)
+    marks = read_portfolio(portfolio)
     with (
         open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as opened,
-        opened.folder.lock(f"watch-{name}"),
-        Reader() as reader,
+        opened.folder.lock(f"watch-{own}"),
     ):
-        marks = ((file.id, reader.read(file.location)) for file in files)
+        moved = [] if name else recognise(opened.folder, portfolio, marks, from_now)
         found = opened.watch(
-            name,
+            own,
             marks,
             where=where or (),
             min_score=min_score,
             max_false_matches=max_false_matches,
+            by=by,
             from_now=from_now,
+            held_back=held_back,
         )
-        found = replace(found, failed={**dict(unread), **found.failed})
+        found = replace(found, notes=(*moved, *found.notes))
+        for each in found.notes:
+            note(each)
         delivered: Iterable[str] = _printed(found, json)
         if report:  # Until the whole report is safe, the next run must be able to write it again.
-            alerted = {alert.mark for alert in found.alerts}
-            pictures = {file.id: reader.read(file.location) for file in files if file.id in alerted}
             _set_aside(report)
-            write_report(opened, found.findings(pictures))
+            write_report(opened, found.findings(marks))
             delivered = list(delivered)
-        opened.acknowledge(name, delivered)
-    note(f"New alerts: {len(found.alerts):,}. The data is from {found.scope.updated:%Y-%m-%d}.")
+        opened.acknowledge(own, delivered)
+    note(
+        f"Marks checked: {len(found.checked):,}. New alerts: {len(found.alerts):,}. "
+        f"The data is from {found.scope.updated:%Y-%m-%d}."
+    )
     if found.unfinished:
         note("Weaker alerts are waiting. Run the watch again for them.")
     note_scope(found.scope)
@@ -105,11 +113,13 @@ def _set_aside(report: Path) -> None:
 def _printed(found: Screening, json: bool) -> Iterator[str]:
     """Yield each alert's key once its line is out."""
     for alert in found.alerts:
+        hit = alert.hit
         if json:
-            emit(
-                {"key": alert.key, "mark": alert.mark, "version": found.version, **vars(alert.hit)}
-            )
+            own = {"key": alert.key, "mark": alert.mark, "change": alert.change}
+            emit({**own, "version": found.version, **vars(hit)})
         else:
-            line = f"{alert.hit.score:.3f}  {alert.mark}  ~  {alert.hit.id}"
-            show(line + (f"  ({chance} in 10,000)" if (chance := alert.hit.chance()) else ""))
+            chance = f"({hit.chance()} in 10,000)" if hit.chance() else ""
+            why = alert.change or (hit.reason if hit.name_score is not None else "")
+            parts = f"{hit.score:.3f}", alert.mark, "~", hit.id, *hit.names[:1], chance, why
+            show("  ".join(filter(None, parts)))
         yield alert.key

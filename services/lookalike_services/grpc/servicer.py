@@ -8,11 +8,12 @@ from grpc import ServicerContext
 
 from lookalike.collection import Collection
 from lookalike.errors import DeadlineError, InvalidInputError, LookalikeError
+from lookalike.findings import Cover
 from lookalike.images.files import read_image
-from lookalike.images.thumbnail import query_picture
+from lookalike.images.thumbnail import QUERY_SIDE, query_picture
 from lookalike.ingest.spool import Spool
 from lookalike.limits import DEFAULT_PAGE
-from lookalike.records import Removal, Written
+from lookalike.records import Mark, Removal, Written
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceServicer
 from lookalike.wire.convert import copy, optional
@@ -92,25 +93,28 @@ class Servicer(LookalikeServiceServicer):
             request.collection, request.other_collections
         ) as searched:
             findings = list(map(read_finding, request.findings))
-            return pb.ReportResponse(file=searched.report(findings, request.format or "html"))
+            format, cover = request.format or "html", copy(request.cover, Cover)
+            return pb.ReportResponse(file=searched.report(findings, format, cover))
 
     def Preview(self, request: pb.PreviewRequest, context: ServicerContext) -> pb.PreviewResponse:
         with self._admitted(request.collection, context):
-            return pb.PreviewResponse(jpeg=query_picture(read_image(request.image)))
+            side = request.side if request.HasField("side") else QUERY_SIDE
+            return pb.PreviewResponse(jpeg=query_picture(read_image(request.image), side))
 
     def Watch(
         self, request_iterator: Iterator[pb.WatchRequest], context: ServicerContext
     ) -> pb.WatchResponse:
         """The portfolio arrives whole before its turn, so that a slow one holds up no other."""
-        portfolio = Spool[str, tuple[str, bytes]]()
+        portfolio, numbers = Spool[str, Mark](), itertools.count()
         with self._service.limiters["stream"].turn(None):
             first = next(request_iterator, pb.WatchRequest())
             self._caller(context).readable(first.collection)
-            marks = (m for each in itertools.chain([first], request_iterator) for m in each.marks)
-            for number, mark in enumerate(marks):
-                portfolio[str(number)] = mark.name, mark.image
+            for request in itertools.chain([first], request_iterator):
+                images = (Mark(mark.name, images=mark.image) for mark in request.marks)
+                for mark in (*images, *map(read_mark, request.portfolio)):
+                    portfolio[str(next(numbers))] = mark
         options = optional(first, "min_score", "max_false_matches")
-        options |= {"where": first.where, "from_now": first.from_now}
+        options |= {name: getattr(first, name) for name in ("where", "by", "from_now", "held_back")}
         with self._admitted(first.collection, context, "watch") as collection:
             return write_screening(collection.watch(first.name, portfolio.values(), **options))
 

@@ -8,13 +8,21 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter, Val
 
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import Protocol, QuerySet
+from lookalike.findings import Cover, Review
 from lookalike.images.crop import parse_crop
-from lookalike.limits import DEFAULT_HITS, MAX_HITS
+from lookalike.limits import (
+    DEFAULT_HITS,
+    MAX_HITS,
+    MAX_PREVIEW_SIDE,
+    MIN_PREVIEW_SIDE,
+    PREVIEW_SIDE,
+)
 from lookalike.records import (
     By,
     CollectionInfo,
     Embedding,
     ItemId,
+    Mark,
     Match,
     Query,
     SearchResult,
@@ -125,6 +133,12 @@ class ImageForm(Body):
     image: UploadFile
 
 
+class PreviewForm(ImageForm):
+    side: int = Field(
+        default=PREVIEW_SIDE, ge=MIN_PREVIEW_SIDE, le=MAX_PREVIEW_SIDE, description="The longest."
+    )
+
+
 class StoredMark(BaseModel):
     """`images` are digests, for the route of thumbnails."""
 
@@ -181,11 +195,13 @@ class Section(Body):
     search: Searched = Searched()
     result: Annotated[SearchResult, Field(description="With all of its hits, or some.")]
     note: str = ""
+    reviews: list[Review] = Field(default=[], description="One for each hit, or none.")
 
 
 class Report(Body):
     findings: list[Section]
-    format: Literal["html", "csv", "labels"] = "html"
+    format: Literal["html", "pdf", "csv", "labels"] = "html"
+    cover: Cover = Cover()
     other_collections: list[str] = []
 
 
@@ -196,11 +212,23 @@ class Labels(Body):
 
 
 class WatchForm(Body):
-    image: list[UploadFile] = Field(description="The portfolio. Each file's name is its mark's.")
+    image: list[UploadFile] = Field(default=[], description="Marks, each called as its file is.")
+    marks: str = Field(
+        default="[]",
+        description="More marks, as the JSON list that `POST marks` takes. The fields `class` and "
+        "`owner` narrow a mark's alerts.",
+    )
     where: list[str] = []
     min_score: float | None = None
     max_false_matches: float | None = None
+    by: By | None = None
     from_now: bool = False
+    held_back: bool = False
+
+    def portfolio(self) -> list[Mark]:
+        listed = parsed(TypeAdapter(list[NewMark]), self.marks, "marks")
+        files = (Mark(image.filename or "", images=image.file) for image in self.image)
+        return [*files, *(Mark(**dict(mark)) for mark in listed)]
 
 
 class Keys(Body):

@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import Form, Query, Response
 
 from lookalike.evaluation.results import Evaluation
+from lookalike.findings import Finding, Screening
 from lookalike.images.files import read_image
 from lookalike.images.thumbnail import query_picture
-from lookalike.limits import MAX_HITS, PREVIEW_SIDE
-from lookalike.records import Finding, Screening
+from lookalike.limits import MAX_HITS
 from lookalike_services.http import models
 from lookalike_services.http.routing import Who, binary, handled, new_router
 from lookalike_services.server.caller import Caller
@@ -54,12 +54,12 @@ def embed(
 def preview(
     caller: Who,
     collection: str,
-    form: Annotated[models.ImageForm, Form(media_type="multipart/form-data")],
+    form: Annotated[models.PreviewForm, Form(media_type="multipart/form-data")],
 ) -> Response:
     """An image as a search sees it. A browser shows no TIFF, and no white on transparent."""
     with caller.reading(collection):
         return Response(
-            query_picture(read_image(form.image.file), PREVIEW_SIDE), media_type="image/jpeg"
+            query_picture(read_image(form.image.file), form.side), media_type="image/jpeg"
         )
 
 
@@ -69,11 +69,12 @@ def report(caller: Who, collection: str, asked: models.Report) -> Response:
     """Turns searches and their results into a file to hand over."""
     with caller.searching(collection, asked.other_collections) as opened:
         findings = [
-            Finding(f.name, f.search.query(f.search.image), f.result, f.note)
+            Finding(f.name, f.search.query(f.search.image), f.result, f.note, f.reviews)
             for f in asked.findings
         ]
         return Response(
-            opened.report(findings, asked.format), media_type="application/octet-stream"
+            opened.report(findings, asked.format, asked.cover),
+            media_type="application/octet-stream",
         )
 
 
@@ -94,9 +95,8 @@ def watch(
     form: Annotated[models.WatchForm, Form(media_type="multipart/form-data")],
 ) -> Screening:
     """Screens a portfolio against what it has not met. Alerts recur until they are acknowledged."""
-    marks = [(image.filename or "", image.file) for image in form.image]
     with caller.reading(collection, "watch") as opened:
-        return opened.watch(name, marks, **form.model_dump(exclude={"image"}))
+        return opened.watch(name, form.portfolio(), **form.model_dump(exclude={"image", "marks"}))
 
 
 @router.post("/{collection}/watches/{name}/acknowledge", status_code=204)

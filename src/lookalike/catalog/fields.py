@@ -9,6 +9,7 @@ from lookalike.records import Field, FieldKind
 from lookalike.text.dates import ISO_DATE
 from lookalike.text.folding import is_placeholder, split
 from lookalike.text.numbers import CODE, LIST_NAME, NUMBER, is_class_name
+from lookalike.text.roles import role_of
 
 _CODE = re.compile(CODE, re.ASCII)
 _FITS = {
@@ -20,7 +21,8 @@ _SUBDIVIDED = re.compile(r"\.\d+\.|\b0\d\.")
 _CODE_NAME = re.compile(r"vienna|wiener|design.?code", re.IGNORECASE)
 # A kind is judged by this many cells, spread over the column.
 _SAMPLE = 10_000
-_MOST_SUGGESTIONS = 50
+# Room for the 45 Nice classes in three spellings.
+_MOST_SUGGESTIONS = 150
 
 
 @dataclass
@@ -59,8 +61,10 @@ class StoredField:
             self.values = None
 
     def describe(self) -> Field:
+        counts = self.values or {}
+        values = tuple(sorted(counts, key=lambda value: value.zfill(4)))
         return Field(
-            self.name, self.kind, tuple(sorted(self.values or (), key=lambda v: v.zfill(4)))
+            self.name, self.kind, values, tuple(map(counts.__getitem__, values)), role_of(self.name)
         )
 
 

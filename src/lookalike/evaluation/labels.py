@@ -29,7 +29,7 @@ def read_labels(file: str | os.PathLike[str]) -> QuerySet:
                 f"{path}, line {row.number} has no {'group' if id else 'path'}. Fill or remove it."
             )
         group = unicodedata.normalize("NFC", group)
-        if (other := spellings.setdefault(_gist(group), group)) != group:
+        if (other := spellings.setdefault(gist(group), group)) != group:
             raise InvalidInputError(
                 f"{path}, line {row.number}: the groups {other!r} and {group!r} differ only in "
                 "letter case or spelling. Spell them alike, or give them distinct names."
@@ -40,5 +40,6 @@ def read_labels(file: str | os.PathLike[str]) -> QuerySet:
     return QuerySet(path.stem, tuple(labels))
 
 
-def _gist(group: str) -> str:
+def gist(group: str) -> str:
+    """Two groups that share this are taken for a slip of the pen."""
     return " ".join(unicodedata.normalize("NFKC", group).casefold().split()).rstrip(".\0")

@@ -38,6 +38,20 @@ def images_of(mark: Mark) -> Iterator[bytes]:
             raise unreadable(mark.id, str(error)) from error
 
 
+def readable_images(mark: Mark, failed: dict[str, str]) -> Iterator[bytes]:
+    """Notes in `failed` why any other is not."""
+    images: Iterable[ImageFile] = several(mark.images)
+    for image in images:
+        try:
+            yield read_image(image)
+        except UnreadableImageError as error:
+            failed[image_label(mark)] = str(error)
+
+
+def image_label(mark: Mark) -> str:
+    return f"An image of {mark.id}" if mark.names else mark.id
+
+
 def unreadable(id: str, reason: str) -> UnreadableImageError:
     return UnreadableImageError(f"An image of {id!r} is unreadable: {reason}. Nothing was put.")
 

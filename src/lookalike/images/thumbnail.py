@@ -5,11 +5,13 @@ import io
 from PIL import Image
 
 from lookalike.arrays import Pixels
+from lookalike.errors import InvalidInputError
 from lookalike.images.decode import decoded
 from lookalike.images.resize import shrink
+from lookalike.limits import MAX_PREVIEW_SIDE, MIN_PREVIEW_SIDE
 
 SIDE = 192
-_QUERY_SIDE = 480
+QUERY_SIDE = 480
 
 
 def thumbnail(pixels: Pixels, side: int = SIDE) -> bytes:
@@ -19,7 +21,11 @@ def thumbnail(pixels: Pixels, side: int = SIDE) -> bytes:
     return jpeg.getvalue()
 
 
-def query_picture(data: bytes, side: int = _QUERY_SIDE) -> bytes:
+def query_picture(data: bytes, side: int = QUERY_SIDE) -> bytes:
     """What a report or the page shows of a query's file."""
+    if not MIN_PREVIEW_SIDE <= side <= MAX_PREVIEW_SIDE:
+        raise InvalidInputError(
+            f"A preview's side is from {MIN_PREVIEW_SIDE} to {MAX_PREVIEW_SIDE:,}, not {side}."
+        )
     with decoded(data) as (pixels, _):
         return thumbnail(pixels, side)

@@ -1,11 +1,17 @@
 """Saying in words what was asked."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
+from lookalike.catalog.fields import StoredField
+from lookalike.catalog.filters import parse_filters
+from lookalike.errors import InvalidInputError
+from lookalike.findings import Finding
 from lookalike.records import (
     Crop,
     Embedding,
-    Finding,
+    FieldKind,
+    Hit,
     ImageFile,
     ItemId,
     Name,
@@ -14,6 +20,18 @@ from lookalike.records import (
     Query,
     Text,
 )
+
+_OPERATORS = {
+    "=": "is",
+    "!=": "is not",
+    ">=": "is at least",
+    "<=": "is at most",
+    "~": "has the word",
+}
+_OPERATORS_BY_KIND = {
+    FieldKind.DATE: {"=": "is in", "!=": "is not in", ">=": "is from", "<=": "is up to"},
+    FieldKind.CODE: {"=": "is within", "!=": "is outside"},
+}
 
 
 def picture(query: Query) -> Picture | None:
@@ -50,9 +68,43 @@ def restrictions(finding: Finding) -> list[str]:
     return said
 
 
+def filter_in_words(text: str, fields: Sequence[StoredField]) -> str:
+    """`class=9,35` is "class is 9 or 35"."""
+    try:
+        conditions = parse_filters([text], fields)
+    except InvalidInputError:  # The field may be gone since the search.
+        return text
+    said = []
+    for field, operator, alternatives, whole in conditions:
+        verb = (_OPERATORS | _OPERATORS_BY_KIND.get(field.kind, {}))[operator]
+        values = " or ".join(each for each in alternatives if each != whole)
+        said.append(f"{field.name.replace('_', ' ')} {verb} {values or whole}")
+    return ", and ".join(said)
+
+
+def likeness(hit: Hit) -> str:
+    """Its closeness, how rare that is, and its scores."""
+    if not hit.closeness:
+        return ""
+    shares = f": {hit.shares()}" if None not in (hit.picture_score, hit.name_score) else ""
+    score = f"(score {hit.score:.2f}{shares})"
+    if hit.false_matches is None:
+        return sentence(f"{hit.closeness} {score}")
+    many = "fewer than 1" if hit.false_matches < 1 else f"about {hit.false_matches:,.0f}"
+    return sentence(f"{hit.closeness}: {many} in 10,000 unrelated marks would be as alike {score}")
+
+
+def sentence(text: str) -> str:
+    return text and f"{text[0].upper()}{text[1:]}."
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def age(then: datetime, now: datetime) -> str:
     days = (now - then).days
-    return "less than a day old" if days < 1 else f"{days:,} day{'s' * (days > 1)} old"
+    return "less than a day old" if days < 1 else f"{count(days, 'day')} old"
 
 
 def moment(time: datetime) -> str:

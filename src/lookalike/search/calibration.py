@@ -19,9 +19,11 @@ PER = 10_000
 _TRUE_MATCHES = 8
 # A tail that decays by more than this many interquartile ranges is a family of true matches.
 _SLOWEST = 1.5
-_MOST_RANKS = 256
+# The tail of names is fitted on so many ranks. The deeper ones serve the hits of a long list.
+_MOST_RANKS, _DEEPER_RANKS = 256, (4096, 2048, 1024, 512)
 # Many names tie, so their tail is kept within the decays that real registers have.
 _NAME_DECAYS = 0.04, 0.1
+_UNRELATED_NAME = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +58,16 @@ class Background:
     @classmethod
     def of_best(cls, best: Floats, among: int) -> Background | None:
         """From the highest scores among so many, which names give exactly."""
-        if among < LEAST_SAMPLE or len(best) < LEAST_SAMPLE:
+        if among < LEAST_SAMPLE:
             return None
+        # A rare name shares letters with only a few others, and the rest were never scored.
+        unscored = max(0, min(among, 6 * _TRUE_MATCHES) - len(best))
+        best = np.pad(best, (0, unscored), constant_values=_UNRELATED_NAME)
         ranks = np.geomspace(min(len(best), _MOST_RANKS), min(_TRUE_MATCHES, len(best) / 6), 6)
+        fall = np.log(ranks[0] / ranks[-1])
+        ranks = np.append([rank for rank in _DEEPER_RANKS if rank <= len(best)], ranks)
         scores = np.interp(ranks, np.arange(1, len(best) + 1), np.sort(best)[::-1])
-        decay = np.clip((scores[-1] - scores[0]) / np.log(ranks[0] / ranks[-1]), *_NAME_DECAYS)
+        decay = np.clip((scores[-1] - scores[-6]) / fall, *_NAME_DECAYS)
         return cls(np.append(0, scores), PER * np.append(1, ranks / among), float(decay))
 
     @property

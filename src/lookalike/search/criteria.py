@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from lookalike.catalog.marks import StoredMark
+from lookalike.catalog.version import now
 from lookalike.errors import InvalidInputError
 from lookalike.limits import DEFAULT_FALSE_MATCHES, FALLBACK_WATCH_SCORE
 from lookalike.records import Scope, Where, several
@@ -45,6 +46,7 @@ class Criteria(NamedTuple):
             min_score=min_score,
             max_false_matches=max_false_matches,
             unmatched=selection.unmatched,
+            searched=now(),
         )
         return cls(snapshot, selection, scope)
 
@@ -62,7 +64,8 @@ class Criteria(NamedTuple):
         if min_score is None and max_false_matches is None:
             max_false_matches = DEFAULT_FALSE_MATCHES
         criteria = cls.of(snapshot, where, min_score, max_false_matches)
-        if min_score is None and snapshot.version.index.images < LEAST_SAMPLE:
+        marks = max(snapshot.version.index.images, snapshot.version.counts.word_marks)
+        if min_score is None and marks < LEAST_SAMPLE:
             return cls.of(snapshot, criteria.scope.where, FALLBACK_WATCH_SCORE)
         return criteria
 

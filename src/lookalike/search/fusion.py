@@ -7,8 +7,12 @@ from lookalike.search.calibration import Background
 from lookalike.search.scoring import COPY
 
 # Strong matches: a copy or a picture as rare as this in 10,000, and a name with this score.
-_RARE_PICTURE, _STRONG_NAME = 1, 0.7
+RARE, STRONG_NAME = 1, 0.7
 _MARGIN = 1e-9
+
+
+def either[T: (float, Floats)](picture: T, name: T) -> T:
+    return picture + (1 - picture) * name
 
 
 def fuse(
@@ -23,11 +27,11 @@ def fuse(
     """
     typical = max(0, background.median) if background else 0
     known = np.where(np.isfinite(pictures), pictures, typical).astype(np.float64)
-    scores = known + (1 - known) * names
-    rare = min(COPY, background.least_score(_RARE_PICTURE)) if background else COPY
+    scores = either(known, names)
+    rare = min(COPY, background.least_score(RARE)) if background else COPY
     strong = [
         (own, np.flatnonzero(own >= least))
-        for own, least in ((pictures, rare), (names, _STRONG_NAME))
+        for own, least in ((pictures, rare), (names, STRONG_NAME))
     ]
     others = scores[scores < 1]  # An identical file stays first, and alone scores 1.
     count = min(len(others), 2 * max(len(rows) for _, rows in strong))

@@ -2,14 +2,16 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from lookalike.catalog.marks import StoredMark
-from lookalike.limits import FALLBACK_WATCH_SCORE
-from lookalike.records import Copy, Hit, Match
+from lookalike.catalog.marks import File, StoredMark
+from lookalike.limits import DEFAULT_FALSE_MATCHES, FALLBACK_WATCH_SCORE
+from lookalike.records import Copy, Hit, Match, View
 from lookalike.search.calibration import Background
 from lookalike.search.criteria import Criteria
+from lookalike.search.fusion import RARE, STRONG_NAME
 from lookalike.search.question import Question
-from lookalike.search.ranking import Found, Worded
+from lookalike.search.ranking import Found, Pictured, Worded
 from lookalike.search.reasons import name_reason
 from lookalike.search.scoring import COPY, best_pair
 from lookalike.text.names import caseless
@@ -19,6 +21,21 @@ from lookalike.text.reading import plain
 _WORTH_NAMING = 0.5
 # In 10,000.
 _ALIKE = 30
+# The most false matches of each closeness, and its least score where they cannot be counted.
+_CLOSENESS = {
+    "very close": (RARE, COPY),
+    "close": (DEFAULT_FALSE_MATCHES, FALLBACK_WATCH_SCORE),
+    "some likeness": (100, 0.3),
+}
+
+
+class Compared(NamedTuple):
+    """The most alike views of two images, their direct score, and its false matches."""
+
+    score: float = 0
+    query_view: View | None = None
+    item_view: View | None = None
+    false_matches: float | None = None
 
 
 @dataclass(frozen=True)
@@ -30,43 +47,73 @@ class HitMaker:
 
     def __call__(self, found: Found, seen: Container[str]) -> Hit:
         """If copies are folded, it stands for those that have not been `seen`."""
-        mark, score, picture, wording = found
-        snapshot, asked = self.criteria.snapshot, self.question.picture
-        file = next((f for f in mark.images if not picture or f.digest == picture.digest), None)
-        direct, mine, theirs, looks = 0.0, None, None, None
-        chances = [wording.false_matches] if wording else []
-        if picture and asked:
-            stored, same = snapshot.embedding(picture.image), picture.image == asked.own
-            direct, mine, theirs = best_pair(asked.embedding, stored, same)
-            looks = self.background.false_matches(direct) if self.background else None
-            direct = direct if self.question.scoring.neighbours else picture.score
-        matched = _as_written(mark, wording) if wording else ""
-        return Hit(
-            id=mark.id,
-            score=score,
-            direct_score=direct,
-            digest=file.digest.hex() if file else "",
-            query_view=mine,
-            item_view=theirs,
-            metadata=mark.record,
-            copies=self._copies(mark, file.digest if file else b"", seen) if self.fold else (),
-            false_matches=min(
-                (each for each in (*chances, looks) if each is not None), default=None
-            ),
-            names=mark.names,
-            picture_score=picture.score if picture else None,
-            name_score=wording.score if wording else None,
-            matched_name=matched,
-            reason=_reason(found, matched, looks, self.question.match),
-            read=plain(file.words or "") if file else "",
-            collection=snapshot.folder.name,
-        )
+        name, match = self.criteria.snapshot.folder.name, self.question.match
+        copies = self._copies(found, seen) if self.fold else ()
+        return as_hit(found, self._compared(found.picture), name, match, copies)
 
-    def _copies(self, mark: StoredMark, digest: bytes, seen: Container[str]) -> tuple[Copy, ...]:
-        image = self.criteria.snapshot.image_with(digest)
+    def _compared(self, picture: Pictured | None) -> Compared:
+        if not (picture and (asked := self.question.picture)):
+            return Compared()
+        stored = self.criteria.snapshot.embedding(picture.image)
+        direct, mine, theirs = best_pair(asked.embedding, stored, picture.image == asked.own)
+        chance = self.background.false_matches(direct) if self.background else None
+        direct = direct if self.question.scoring.neighbours else picture.score
+        return Compared(direct, mine, theirs, chance)
+
+    def _copies(self, found: Found, seen: Container[str]) -> tuple[Copy, ...]:
+        mark, file = found.mark, _shown(found)
+        image = self.criteria.snapshot.image_with(file.digest) if file else None
         sharing = () if image is None else self.criteria.passing(image)
         others = [each for each, _ in sharing if each.id != mark.id and each.id not in seen]
         return tuple(Copy(each.id, each.record, each.names) for each in (mark, *others))
+
+
+def as_hit(
+    found: Found,
+    compared: Compared,
+    collection: str,
+    match: Match = Match.SIMILAR,
+    copies: tuple[Copy, ...] = (),
+) -> Hit:
+    (mark, score, picture, wording), file = found, _shown(found)
+    chances = compared.false_matches, wording.false_matches if wording else None
+    chance = min((each for each in chances if each is not None), default=None)
+    matched = _as_written(mark, wording) if wording else ""
+    return Hit(
+        id=mark.id,
+        score=score,
+        direct_score=compared.score,
+        digest=file.digest.hex() if file else "",
+        query_view=compared.query_view,
+        item_view=compared.item_view,
+        metadata=mark.record,
+        copies=copies,
+        false_matches=chance,
+        names=mark.names,
+        picture_score=picture.score if picture else None,
+        name_score=wording.score if wording else None,
+        matched_name=matched,
+        reason=_reason(found, matched, compared.false_matches, match),
+        read=plain(file.words or "") if file else "",
+        collection=collection,
+        closeness=_closeness(found, compared, chance),
+    )
+
+
+def _shown(found: Found) -> File | None:
+    picture = found.picture
+    return next((f for f in found.mark.images if not picture or f.digest == picture.digest), None)
+
+
+def _closeness(found: Found, compared: Compared, chance: float | None) -> str:
+    """A copy and a strong name are very close, however many marks are as alike."""
+    if not (found.picture or found.wording):
+        return ""
+    strong = compared.score >= COPY or (found.wording and found.wording.score >= STRONG_NAME)
+    for closeness, (most, least) in _CLOSENESS.items():
+        if strong or (found.score >= least if chance is None else chance <= most):
+            return closeness
+    return "faint"
 
 
 def _as_written(mark: StoredMark, wording: Worded) -> str:

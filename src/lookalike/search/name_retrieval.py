@@ -1,5 +1,6 @@
 """A query's wordings against those of the marks, on the scale of a picture's scores."""
 
+import copy
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,9 +14,13 @@ from lookalike.index.names.segment import Bearers
 from lookalike.records import Match
 from lookalike.search.name_scoring import NameScorer
 from lookalike.search.scoring import BELOW_IDENTICAL
-from lookalike.storage.snapshot import Selection, Snapshot
+from lookalike.storage.snapshot import NameSelection, Selection, Snapshot
 from lookalike.text.names import Wording, spelled
 
+# So many wordings are scored for each one that is taken.
+NAME_OVERFETCH = 10
+# A name that scores less has next to nothing in common with the query, and is no hit.
+LEAST_NAME_SCORE = 0.08
 # A likeness to this power is as rare among real names as that score is among real pictures.
 _POWER = 1.5
 # The picture's score already holds much of what two images' words have in common. So their
@@ -62,6 +67,12 @@ class NameRetrieval:
             pattern = "|".join(_pattern(text, match) for text, _ in wordings)
             self.weights = self.weights * self._index.matching(pattern)
             self.count = int(np.count_nonzero(self.weights))
+
+    def among(self, names: NameSelection) -> NameRetrieval:
+        """The same query among other wordings. It is quicker than a new one."""
+        other = copy.copy(self)
+        other.weights, other.count, _ = names
+        return other
 
     def to_depth(self, depth: int) -> tuple[Scored, bool]:
         """The most promising wordings of the selected marks, and whether there are no more."""

@@ -13,14 +13,14 @@ from lookalike.records import Match, Scope
 from lookalike.search.calibration import Background, backgrounds
 from lookalike.search.criteria import Criteria
 from lookalike.search.fusion import fuse
-from lookalike.search.name_retrieval import MarkScores, NameRetrieval
+from lookalike.search.name_retrieval import (
+    LEAST_NAME_SCORE,
+    NAME_OVERFETCH,
+    MarkScores,
+    NameRetrieval,
+)
 from lookalike.search.question import Question
 from lookalike.search.retrieve import LEAST_DEPTH, OVERFETCH, Retrieval
-
-# So many wordings are scored for each one that is taken.
-_NAME_OVERFETCH = 10
-# A name that scores less has next to nothing in common with the query, and is no hit.
-_LEAST_NAME_SCORE = 0.08
 
 
 class Pictured(NamedTuple):
@@ -90,11 +90,11 @@ class Ranker:
     def _with_wording(self, names: NameRetrieval, depth: int) -> Generator[Found, None, bool]:
         """Returns whether there are no more."""
         (snapshot, selection, _), similar = self._criteria, self._question.match is Match.SIMILAR
-        scored, exhausted = names.to_depth(_NAME_OVERFETCH * depth)
+        scored, exhausted = names.to_depth(NAME_OVERFETCH * depth)
         best = names.best(scored)
         chance = Background.of_best(best, names.count) if similar else None
         order = np.argsort(-best, kind="stable")
-        order = order[best[order] >= _LEAST_NAME_SCORE] if similar else order
+        order = order[best[order] >= LEAST_NAME_SCORE] if similar else order
         exhausted = len(order) <= depth and (exhausted or len(order) < len(best))
         bearers = snapshot.names.bearers_of(scored.wordings[order[:depth]], selection.marks)
         if self._pictures:

@@ -253,6 +253,7 @@ class Hit(_message.Message):
     REASON_FIELD_NUMBER: _builtins.int
     READ_FIELD_NUMBER: _builtins.int
     COLLECTION_FIELD_NUMBER: _builtins.int
+    CLOSENESS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     score: _builtins.float
     """What it is ranked by. At most 1, which only an identical file gets."""
@@ -274,6 +275,8 @@ class Hit(_message.Message):
     read: _builtins.str
     """The words that were read in its image."""
     collection: _builtins.str
+    closeness: _builtins.str
+    """very close, close, some likeness or faint. Empty if nothing was compared."""
     @_builtins.property
     def query_view(self) -> Global___View:
         """The pair of views that are most alike. Unset if no pictures were compared."""
@@ -307,10 +310,11 @@ class Hit(_message.Message):
         reason: _builtins.str = ...,
         read: _builtins.str = ...,
         collection: _builtins.str = ...,
+        closeness: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "_name_score", b"_name_score", "_picture_score", b"_picture_score", "false_matches", b"false_matches", "item_view", b"item_view", "name_score", b"name_score", "picture_score", b"picture_score", "query_view", b"query_view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "_name_score", b"_name_score", "_picture_score", b"_picture_score", "collection", b"collection", "copies", b"copies", "digest", b"digest", "direct_score", b"direct_score", "false_matches", b"false_matches", "id", b"id", "item_view", b"item_view", "matched_name", b"matched_name", "metadata", b"metadata", "name_score", b"name_score", "names", b"names", "picture_score", b"picture_score", "query_view", b"query_view", "read", b"read", "reason", b"reason", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches", "_name_score", b"_name_score", "_picture_score", b"_picture_score", "closeness", b"closeness", "collection", b"collection", "copies", b"copies", "digest", b"digest", "direct_score", b"direct_score", "false_matches", b"false_matches", "id", b"id", "item_view", b"item_view", "matched_name", b"matched_name", "metadata", b"metadata", "name_score", b"name_score", "names", b"names", "picture_score", b"picture_score", "query_view", b"query_view", "read", b"read", "reason", b"reason", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__false_matches: _TypeAlias = _typing.Literal["false_matches"]  # noqa: Y015
     _WhichOneofArgType__false_matches: _TypeAlias = _typing.Literal["_false_matches", b"_false_matches"]  # noqa: Y015
@@ -393,6 +397,7 @@ class Scope(_message.Message):
     MAX_FALSE_MATCHES_FIELD_NUMBER: _builtins.int
     UNMATCHED_FIELD_NUMBER: _builtins.int
     UNREAD_FIELD_NUMBER: _builtins.int
+    SEARCHED_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     updated: _builtins.str
     """When an image or a record last arrived, in RFC 3339."""
@@ -408,6 +413,8 @@ class Scope(_message.Message):
     """Of a watch without a minimum score."""
     unread: _builtins.int
     """If the search compared wording: the marks with no name, and an image that was never read."""
+    searched: _builtins.str
+    """When the search ran, in RFC 3339."""
     @_builtins.property
     def where(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -428,10 +435,11 @@ class Scope(_message.Message):
         max_false_matches: _builtins.float | None = ...,
         unmatched: _abc.Iterable[_builtins.str] | None = ...,
         unread: _builtins.int = ...,
+        searched: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "max_false_matches", b"max_false_matches", "min_score", b"min_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "items", b"items", "lacking_field", b"lacking_field", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "unmatched", b"unmatched", "unread", b"unread", "unreadable", b"unreadable", "updated", b"updated", "where", b"where", "without_image", b"without_image"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "items", b"items", "lacking_field", b"lacking_field", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "searched", b"searched", "unmatched", b"unmatched", "unread", b"unread", "unreadable", b"unreadable", "updated", b"updated", "where", b"where", "without_image", b"without_image"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_false_matches: _TypeAlias = _typing.Literal["max_false_matches"]  # noqa: Y015
     _WhichOneofArgType__max_false_matches: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches"]  # noqa: Y015
@@ -908,12 +916,20 @@ class Field(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     KIND_FIELD_NUMBER: _builtins.int
     VALUES_FIELD_NUMBER: _builtins.int
+    COUNTS_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     kind: _builtins.str
     """One of text, number, date and code."""
+    role: _builtins.str
+    """What its name says it is: class, status, office_status, owner or number. Otherwise empty."""
     @_builtins.property
     def values(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Suggests what to filter by, if it has only a few values."""
+
+    @_builtins.property
+    def counts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """How many marks have each of those."""
 
     def __init__(
         self,
@@ -921,10 +937,12 @@ class Field(_message.Message):
         name: _builtins.str = ...,
         kind: _builtins.str = ...,
         values: _abc.Iterable[_builtins.str] | None = ...,
+        counts: _abc.Iterable[_builtins.int] | None = ...,
+        role: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["kind", b"kind", "name", b"name", "values", b"values"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "kind", b"kind", "name", b"name", "role", b"role", "values", b"values"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -940,6 +958,7 @@ class Finding(_message.Message):
     SEARCH_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     NOTE_FIELD_NUMBER: _builtins.int
+    REVIEWS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     note: _builtins.str
     """Printed with it, such as that the hits are a selection."""
@@ -951,6 +970,10 @@ class Finding(_message.Message):
     def result(self) -> Global___SearchResponse:
         """From Search, with all of its hits or some."""
 
+    @_builtins.property
+    def reviews(self) -> _containers.RepeatedCompositeFieldContainer[Global___Review]:
+        """One for each hit, or none, and then the hits are ranked from 1."""
+
     def __init__(
         self,
         *,
@@ -958,14 +981,74 @@ class Finding(_message.Message):
         search: Global___SearchRequest | None = ...,
         result: Global___SearchResponse | None = ...,
         note: _builtins.str = ...,
+        reviews: _abc.Iterable[Global___Review] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result", "search", b"search"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "note", b"note", "result", b"result", "search", b"search"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "note", b"note", "result", b"result", "reviews", b"reviews", "search", b"search"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Finding: _TypeAlias = Finding  # noqa: Y015
+
+@_typing.final
+class Review(_message.Message):
+    """What a reader has made of a hit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RANK_FIELD_NUMBER: _builtins.int
+    RISK_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    rank: _builtins.int
+    """The hit's in its search."""
+    risk: _builtins.str
+    """low, medium, high or empty."""
+    note: _builtins.str
+    def __init__(
+        self,
+        *,
+        rank: _builtins.int = ...,
+        risk: _builtins.str = ...,
+        note: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["note", b"note", "rank", b"rank", "risk", b"risk"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Review: _TypeAlias = Review  # noqa: Y015
+
+@_typing.final
+class Cover(_message.Message):
+    """What heads a report. Each may be empty."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TITLE_FIELD_NUMBER: _builtins.int
+    CLIENT_FIELD_NUMBER: _builtins.int
+    MATTER_FIELD_NUMBER: _builtins.int
+    AUTHOR_FIELD_NUMBER: _builtins.int
+    title: _builtins.str
+    client: _builtins.str
+    matter: _builtins.str
+    author: _builtins.str
+    def __init__(
+        self,
+        *,
+        title: _builtins.str = ...,
+        client: _builtins.str = ...,
+        matter: _builtins.str = ...,
+        author: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "client", b"client", "matter", b"matter", "title", b"title"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Cover: _TypeAlias = Cover  # noqa: Y015
 
 @_typing.final
 class ReportRequest(_message.Message):
@@ -975,9 +1058,10 @@ class ReportRequest(_message.Message):
     FINDINGS_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     OTHER_COLLECTIONS_FIELD_NUMBER: _builtins.int
+    COVER_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     format: _builtins.str
-    """html, csv, or labels with a group for each finding. Default: html."""
+    """html, pdf, csv, or labels with a group for each finding. Default: html."""
     @_builtins.property
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]:
         """At least one."""
@@ -986,6 +1070,8 @@ class ReportRequest(_message.Message):
     def other_collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """As in SearchRequest."""
 
+    @_builtins.property
+    def cover(self) -> Global___Cover: ...
     def __init__(
         self,
         *,
@@ -993,10 +1079,11 @@ class ReportRequest(_message.Message):
         findings: _abc.Iterable[Global___Finding] | None = ...,
         format: _builtins.str = ...,
         other_collections: _abc.Iterable[_builtins.str] | None = ...,
+        cover: Global___Cover | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["cover", b"cover"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "findings", b"findings", "format", b"format", "other_collections", b"other_collections"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "cover", b"cover", "findings", b"findings", "format", b"format", "other_collections", b"other_collections"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1034,22 +1121,33 @@ class WatchRequest(_message.Message):
     FROM_NOW_FIELD_NUMBER: _builtins.int
     MARKS_FIELD_NUMBER: _builtins.int
     MAX_FALSE_MATCHES_FIELD_NUMBER: _builtins.int
+    PORTFOLIO_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    HELD_BACK_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     name: _builtins.str
     """Of the watch, which remembers what was screened and reported. Required."""
     min_score: _builtins.float
     """From 0 to 1. Reports by the direct score, and not by false matches."""
     from_now: _builtins.bool
-    """For marks that are new to the watch, report nothing that is already there."""
+    """For marks that are new to the watch, hold back what is already there."""
     max_false_matches: _builtins.float
     """In 10,000, as in Hit. Default: 6, unless there is a minimum score."""
+    by: _builtins.str
+    """As in SearchRequest."""
+    held_back: _builtins.bool
+    """Also report all that from_now has held back."""
     @_builtins.property
     def where(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """As in SearchRequest."""
 
     @_builtins.property
     def marks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mark]:
-        """The stream as a whole gives the entire portfolio."""
+        """Marks that are only an image. With `portfolio`, the stream as a whole gives all that is watched."""
+
+    @_builtins.property
+    def portfolio(self) -> _containers.RepeatedCompositeFieldContainer[Global___NewMark]:
+        """Marks with names, images or both. The fields `class` and `owner` narrow a mark's alerts."""
 
     def __init__(
         self,
@@ -1061,10 +1159,13 @@ class WatchRequest(_message.Message):
         from_now: _builtins.bool = ...,
         marks: _abc.Iterable[Global___Mark] | None = ...,
         max_false_matches: _builtins.float | None = ...,
+        portfolio: _abc.Iterable[Global___NewMark] | None = ...,
+        by: _builtins.str = ...,
+        held_back: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "max_false_matches", b"max_false_matches", "min_score", b"min_score"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "collection", b"collection", "from_now", b"from_now", "marks", b"marks", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "name", b"name", "where", b"where"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches", "_min_score", b"_min_score", "by", b"by", "collection", b"collection", "from_now", b"from_now", "held_back", b"held_back", "marks", b"marks", "max_false_matches", b"max_false_matches", "min_score", b"min_score", "name", b"name", "portfolio", b"portfolio", "where", b"where"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_false_matches: _TypeAlias = _typing.Literal["max_false_matches"]  # noqa: Y015
     _WhichOneofArgType__max_false_matches: _TypeAlias = _typing.Literal["_max_false_matches", b"_max_false_matches"]  # noqa: Y015
@@ -1107,9 +1208,12 @@ class Alert(_message.Message):
     KEY_FIELD_NUMBER: _builtins.int
     MARK_FIELD_NUMBER: _builtins.int
     HIT_FIELD_NUMBER: _builtins.int
+    CHANGE_FIELD_NUMBER: _builtins.int
     key: _builtins.str
-    """The same whenever this mark meets this item and image."""
+    """The same whenever this alert is given."""
     mark: _builtins.str
+    change: _builtins.str
+    """For an item that was reported before: how its status or owner has changed since."""
     @_builtins.property
     def hit(self) -> Global___Hit: ...
     def __init__(
@@ -1118,10 +1222,11 @@ class Alert(_message.Message):
         key: _builtins.str = ...,
         mark: _builtins.str = ...,
         hit: Global___Hit | None = ...,
+        change: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["hit", b"hit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hit", b"hit", "key", b"key", "mark", b"mark"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "hit", b"hit", "key", b"key", "mark", b"mark"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1156,6 +1261,8 @@ class WatchResponse(_message.Message):
     ALERTS_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     UNFINISHED_FIELD_NUMBER: _builtins.int
+    CHECKED_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     version: _builtins.str
     unfinished: _builtins.bool
     """Weaker alerts wait until these have been acknowledged."""
@@ -1169,6 +1276,14 @@ class WatchResponse(_message.Message):
     def failed(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Why a mark was not screened, by its name."""
 
+    @_builtins.property
+    def checked(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The marks that were screened."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the run has started anew, held back or left out. Show them."""
+
     def __init__(
         self,
         *,
@@ -1177,10 +1292,12 @@ class WatchResponse(_message.Message):
         alerts: _abc.Iterable[Global___Alert] | None = ...,
         failed: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         unfinished: _builtins.bool = ...,
+        checked: _abc.Iterable[_builtins.str] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["scope", b"scope"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts", b"alerts", "failed", b"failed", "scope", b"scope", "unfinished", b"unfinished", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alerts", b"alerts", "checked", b"checked", "failed", b"failed", "notes", b"notes", "scope", b"scope", "unfinished", b"unfinished", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1233,20 +1350,26 @@ class PreviewRequest(_message.Message):
 
     COLLECTION_FIELD_NUMBER: _builtins.int
     IMAGE_FIELD_NUMBER: _builtins.int
+    SIDE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     image: _builtins.bytes
     """As in SearchRequest."""
+    side: _builtins.int
+    """The longest side in pixels, from 16 to 4,096. Default: 480."""
     def __init__(
         self,
         *,
         collection: _builtins.str = ...,
         image: _builtins.bytes = ...,
+        side: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_side", b"_side", "side", b"side"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "image", b"image"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_side", b"_side", "collection", b"collection", "image", b"image", "side", b"side"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__side: _TypeAlias = _typing.Literal["side"]  # noqa: Y015
+    _WhichOneofArgType__side: _TypeAlias = _typing.Literal["_side", b"_side"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__side) -> _WhichOneofReturnType__side | None: ...
 
 Global___PreviewRequest: _TypeAlias = PreviewRequest  # noqa: Y015
 
@@ -1256,7 +1379,6 @@ class PreviewResponse(_message.Message):
 
     JPEG_FIELD_NUMBER: _builtins.int
     jpeg: _builtins.bytes
-    """At most 480 pixels a side."""
     def __init__(
         self,
         *,

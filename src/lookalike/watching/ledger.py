@@ -1,21 +1,28 @@
 """What a watch remembers. It goes by content hashes, so no rebuild or rollback disturbs it."""
 
+import json
 import math
+import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lookalike.arrays import Integers
+from lookalike.arrays import Flags, Integers
+from lookalike.database import placeholders
 from lookalike.errors import NotFoundError
-from lookalike.files import exists, storing
+from lookalike.files import exists, replacing, storing
 from lookalike.index.view_table import VIEW, to_table, to_views
 from lookalike.limits import FALLBACK_WATCH_SCORE
 from lookalike.records import Embedding, View
+from lookalike.search.calibration import Background
+from lookalike.search.ranking import Worded
 from lookalike.storage.folder import CollectionFolder, check_name
 
+# In `marks` and `matches`, a mark is a claim on a probe, and an image is a match's target.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS marks (
     digest BLOB PRIMARY KEY, floor REAL, space TEXT, views BLOB, vectors BLOB
@@ -26,18 +33,32 @@ CREATE TABLE IF NOT EXISTS matches (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS open_matches ON matches (mark) WHERE open;
 CREATE TABLE IF NOT EXISTS reported (key TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS held (key TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS told (
+    key TEXT UNIQUE, probe BLOB, item TEXT, state TEXT, changed INTEGER
+);
+CREATE INDEX IF NOT EXISTS told_by_item ON told (item, probe);
+CREATE INDEX IF NOT EXISTS told_changed ON told (probe) WHERE changed;
+CREATE TABLE IF NOT EXISTS claims (
+    digest BLOB PRIMARY KEY, probe BLOB, label TEXT, classes TEXT, owners TEXT
+);
+CREATE TABLE IF NOT EXISTS readings (image BLOB PRIMARY KEY, wordings TEXT);
+CREATE TABLE IF NOT EXISTS origin (one INTEGER PRIMARY KEY, source BLOB);
 """
 # Each is applied once, to a new ledger and to an older one alike.
 _ADDED_COLUMNS = (
     ("marks", "false_matches", "REAL DEFAULT 0"),
     ("matches", "false_matches", "REAL"),
+    ("matches", "wording", "TEXT"),
+    ("seen", "marks", "BLOB DEFAULT x''"),
 )
 # A match from a collection that was too small to count in, or from 0.1.0, goes by its score.
-_OPEN_MATCHES = """
-SELECT image, score, false_matches, views FROM matches WHERE open AND mark = ?
-AND (score >= ? OR false_matches <= ? OR false_matches IS NULL AND score >= ?)
-AND (-score, image) > (?, ?) ORDER BY score DESC, image LIMIT ?
+_MATCHES = """
+SELECT image, mark, score, false_matches, views, wording FROM matches
+WHERE (score >= ? OR false_matches <= ? OR false_matches IS NULL AND score >= ?) AND {}
+ORDER BY score DESC, image LIMIT ?
 """
+_DELIVERED = "FROM told CROSS JOIN reported USING (key)"
 _FIRST_PAGE = 16
 _WAIT_SECONDS = 600
 _VECTOR, HASH = np.dtype("<f4"), np.dtype("<u8")
@@ -47,38 +68,74 @@ class Reach(NamedTuple):
     """The matches with a score from `floor` up, and those with no more than `false_matches`."""
 
     floor: float
-    false_matches: float
+    false_matches: float = -1
 
     def covers(self, other: Reach) -> bool:
         return self.floor <= other.floor and self.false_matches >= other.false_matches
 
-
-class Watched(NamedTuple):
-    """A mark that has met all the images seen, with every match within `reach` kept."""
-
-    reach: Reach
-    embedding: Embedding
+    def least_score(self, background: Background | None) -> float:
+        if background and self.false_matches > 0:
+            return min(self.floor, background.least_score(self.false_matches))
+        return self.floor
 
 
 class Seen(NamedTuple):
-    """A run's filters, and a hash of each of its images: alone, and with its items and records."""
+    """What a run has met.
+
+    Attributes:
+        filters: a hash of them, and of the marks' own classes and owners.
+        images: a hash of each, and `states` one of each with its items and records.
+        marks: the collection's, by revision.
+    """
 
     filters: str
     images: Integers
     states: Integers
+    marks: Flags
 
 
 class Match(NamedTuple):
     """Kept whatever the filters are, since its items may pass them later.
 
     It is closed once it gives no alert, and opened again when its items or the filters change.
+
+    Attributes:
+        target: an image's hash, or for a wording the item's id.
+        evidence: the probe's view and the image's, or the two wordings.
     """
 
-    image: bytes
-    mark: bytes
+    target: bytes
+    probe: bytes
     score: float
     false_matches: float | None
-    views: tuple[View, ...]
+    evidence: tuple[View, View] | Worded
+
+    @property
+    def by_wording(self) -> bool:
+        return isinstance(self.evidence, Worded)
+
+
+class Claim(NamedTuple):
+    """A probe as one mark bears it."""
+
+    digest: bytes
+    probe: bytes
+    label: str
+    classes: str
+    owners: str
+
+
+class Told(NamedTuple):
+    """An alert that was given, and the status and owner that its item had."""
+
+    key: str
+    probe: bytes
+    item: str
+    state: Mapping[str, str]
+
+
+def ledger_path(folder: CollectionFolder, name: str) -> Path:
+    return folder.path / "watches" / f"{check_name(name, 'watch')}.sqlite"
 
 
 class Ledger:
@@ -88,7 +145,7 @@ class Ledger:
     @classmethod
     @contextmanager
     def of(cls, folder: CollectionFolder, name: str, create: bool) -> Iterator[Ledger]:
-        path = folder.path / "watches" / f"{check_name(name, 'watch')}.sqlite"
+        path = ledger_path(folder, name)
         if not create and not exists(path):
             raise NotFoundError(f"No watch named {name!r} has run on {folder.name!r}.")
         with storing(path):
@@ -108,32 +165,70 @@ class Ledger:
             self._run("BEGIN IMMEDIATE")
             yield
 
-    def marks(self) -> dict[bytes, Watched]:
-        marks = {}
-        for digest, floor, space, table, values, most in self._run("SELECT * FROM marks"):
+    def copy_to(self, path: Path) -> None:
+        with storing(path), replacing(path) as scratch, closing(sqlite3.connect(scratch)) as copy:
+            self._database.backup(copy)
+
+    def origin(self) -> str:
+        """Where the portfolio of a watch without a name was last."""
+        return "".join(os.fsdecode(source) for (source,) in self._run("SELECT source FROM origin"))
+
+    def set_origin(self, source: str) -> None:
+        self._run("REPLACE INTO origin VALUES (1, ?)", [os.fsencode(source)])
+
+    def probes(self) -> set[bytes]:
+        return {probe for (probe,) in self._run("SELECT digest FROM marks")}
+
+    def claims(self) -> list[Claim]:
+        return list(map(Claim._make, self._run("SELECT * FROM claims")))
+
+    def remember_claims(self, claims: Iterable[Claim]) -> None:
+        self._run_each("REPLACE INTO claims VALUES (?, ?, ?, ?, ?)", claims)
+
+    def embeddings(self, space: str) -> dict[bytes, Embedding]:
+        query, found = "SELECT digest, views, vectors FROM marks WHERE space = ?", {}
+        for probe, table, values in self._run(query, [space]):
             views = _views(table)
             vectors = np.frombuffer(values, _VECTOR).reshape(len(views), -1)
-            marks[digest] = Watched(Reach(floor, most), Embedding(space, views, vectors))
-        return marks
+            found[probe] = Embedding(space, views, vectors)
+        return found
+
+    def readings(self) -> dict[bytes, list[tuple[str, bool]]]:
+        rows = self._run("SELECT * FROM readings")
+        return {image: list(map(tuple, json.loads(wordings))) for image, wordings in rows}
+
+    def remember_reading(self, image: bytes, wordings: Sequence[tuple[str, bool]]) -> None:
+        self._run("REPLACE INTO readings VALUES (?, ?)", (image, json.dumps(wordings)))
+
+    def reaches(self) -> dict[bytes, Reach]:
+        """Each probe has met all that was seen, and every match within its reach is kept."""
+        rows = self._run("SELECT digest, floor, false_matches FROM marks")
+        return {probe: Reach(*reach) for probe, *reach in rows}
 
     def seen(self) -> Seen:
-        filters, *hashes = self._run("SELECT * FROM seen").fetchone() or ("", b"", b"")
-        return Seen(filters, *(np.frombuffer(each, HASH) for each in hashes))
+        filters, *hashes, marks = self._run("SELECT * FROM seen").fetchone() or ("", *[b""] * 3)
+        images, states = (np.frombuffer(each, HASH) for each in hashes)
+        return Seen(filters, images, states, np.unpackbits(np.frombuffer(marks, np.uint8)) > 0)
 
-    def record(self, marks: Mapping[bytes, Embedding], reach: Reach, seen: Seen) -> None:
-        """A mark or an image that is away now is screened again when it returns."""
+    def record(
+        self, reaches: Mapping[bytes, Reach], pictures: Mapping[bytes, Embedding], seen: Seen
+    ) -> None:
+        """A probe or an item that is away now is screened again when it returns."""
         self._run("UPDATE marks SET floor = ?, false_matches = 0", [math.inf])
-        for digest, mark in marks.items():
-            arrays = to_table(mark.views).tobytes(), mark.vectors.astype(_VECTOR).tobytes()
-            row = digest, reach.floor, mark.space, *arrays, reach.false_matches
+        for probe, reach in reaches.items():
+            row = probe, reach.floor, *_packed(pictures.get(probe)), reach.false_matches
             self._run("REPLACE INTO marks VALUES (?, ?, ?, ?, ?, ?)", row)
         self._run("DELETE FROM seen")
-        hashes = seen.images.tobytes(), seen.states.tobytes()
-        self._run("INSERT INTO seen VALUES (?, ?, ?)", (seen.filters, *hashes))
+        arrays = (each.tobytes() for each in (seen.images, seen.states, np.packbits(seen.marks)))
+        self._run("INSERT INTO seen VALUES (?, ?, ?, ?)", (seen.filters, *arrays))
 
     def add(self, matches: Iterable[Match]) -> None:
-        rows = ((*m[:3], to_table(m.views).tobytes(), m.false_matches) for m in matches)
-        self._run_each("REPLACE INTO matches VALUES (?, ?, ?, ?, 1, ?)", rows)
+        self._run_each("REPLACE INTO matches VALUES (?, ?, ?, ?, 1, ?, ?)", map(_row, matches))
+
+    def note_changes(self, items: Sequence[str]) -> None:
+        """Their wordings will be matched again, and their states compared with what was told."""
+        self._run_each("DELETE FROM matches WHERE image = ?", ([id.encode()] for id in items))
+        self._run_each("UPDATE told SET changed = 1 WHERE item = ?", zip(items))
 
     def reopen(self, images: Iterable[bytes] | None) -> None:
         """The matches of some images, or of all."""
@@ -145,17 +240,59 @@ class Ledger:
     def close(self, match: Match) -> None:
         self._run("UPDATE matches SET open = 0 WHERE image = ? AND mark = ?", match[:2])
 
-    def open_matches(self, mark: bytes, reach: Reach) -> Iterator[Match]:
+    def open_matches(self, probe: bytes, reach: Reach) -> Iterator[Match]:
         """Best first, in growing pages, since a run may take only the first few of each mark."""
+        condition = "open AND mark = ? AND (-score, image) > (?, ?)"
         last, size = (-math.inf, b""), _FIRST_PAGE
-        uncounted = FALLBACK_WATCH_SCORE if reach.false_matches > 0 else math.inf
         while True:
-            rows = self._run(_OPEN_MATCHES, (mark, *reach, uncounted, *last, size)).fetchall()
-            for image, score, most, table in rows:
-                yield Match(image, mark, score, most, _views(table))
-            if len(rows) < size:
+            yield from (page := self._matches(reach, condition, probe, *last, limit=size))
+            if len(page) < size:
                 return
-            last, size = (-rows[-1][1], rows[-1][0]), 2 * size
+            last, size = (-page[-1].score, page[-1].target), 2 * size
+
+    def matches(self, probes: Iterable[bytes], targets: list[bytes], reach: Reach) -> list[Match]:
+        """Open or closed, best first."""
+        if not (targets and (listed := list(probes))):
+            return []
+        condition = f"image IN ({placeholders(targets)}) AND mark IN ({placeholders(listed)})"
+        return self._matches(reach, condition, *targets, *listed)
+
+    def hold(self, keys: Iterable[str]) -> None:
+        self._run_each("INSERT OR IGNORE INTO held VALUES (?)", zip(keys))
+
+    def is_held(self, key: str) -> bool:
+        return bool(self._run("SELECT 1 FROM held WHERE key = ?", [key]).fetchall())
+
+    def release(self) -> None:
+        self._run("DELETE FROM held")
+        self.reopen(None)
+
+    def tell(self, told: Told, changed: bool = False) -> None:
+        """An alert that is given again keeps its first state, which may be all that was read."""
+        row = *told[:3], json.dumps(told.state), changed
+        self._run("INSERT OR IGNORE INTO told VALUES (?, ?, ?, ?, ?)", row)
+
+    def has_told(self, probes: Sequence[bytes], item: str) -> bool:
+        query = f"SELECT 1 {_DELIVERED} WHERE item = ? AND probe IN ({placeholders(probes)})"
+        return bool(self._run(query, (item, *probes)).fetchall())
+
+    def changed_since_told(self, probes: Sequence[bytes]) -> list[Told]:
+        """The last delivered alert of each item that has a new revision."""
+        query = (
+            f"SELECT key, probe, item, state {_DELIVERED} "
+            f"WHERE changed AND probe IN ({placeholders(probes)}) ORDER BY told.rowid"
+        )
+        rows = self._run(query, probes)
+        latest = {item: Told(key, probe, item, json.loads(x)) for key, probe, item, x in rows}
+        return list(latest.values())
+
+    def settle(self, probes: Sequence[bytes], told: Told) -> None:
+        """Its item's new revision has nothing to tell."""
+        self._run(
+            "UPDATE told SET changed = 0, state = ? "
+            f"WHERE item = ? AND probe IN ({placeholders(probes)}) AND key IN reported",
+            (json.dumps(told.state), told.item, *probes),
+        )
 
     def is_reported(self, key: str) -> bool:
         return bool(self._run("SELECT 1 FROM reported WHERE key = ?", [key]).fetchall())
@@ -167,12 +304,38 @@ class Ledger:
             self._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
         self._run_each("INSERT OR IGNORE INTO reported VALUES (?)", zip(keys))
 
+    def _matches(self, reach: Reach, where: str, *values: object, limit: int = -1) -> list[Match]:
+        uncounted = FALLBACK_WATCH_SCORE if reach.false_matches > 0 else math.inf
+        rows = self._run(_MATCHES.format(where), (*reach, uncounted, *values, limit))
+        return list(map(_match, rows))
+
     def _add_columns(self) -> None:
         for table, column, kind in _ADDED_COLUMNS:
             query = "SELECT 1 FROM pragma_table_info(?) WHERE name = ?"
             with self.transaction():
                 if not self._run(query, (table, column)).fetchall():
                     self._run(f"ALTER TABLE {table} ADD COLUMN {column} {kind}")
+
+
+def _packed(picture: Embedding | None) -> tuple[object, ...]:
+    if picture is None:
+        return None, None, None
+    arrays = to_table(picture.views), picture.vectors.astype(_VECTOR)
+    return picture.space, *(each.tobytes() for each in arrays)
+
+
+def _row(match: Match) -> tuple[object, ...]:
+    if isinstance(match.evidence, Worded):
+        return *match[:3], None, match.false_matches, json.dumps(match.evidence)
+    return *match[:3], to_table(match.evidence).tobytes(), match.false_matches, None
+
+
+def _match(row: Sequence[Any]) -> Match:
+    target, probe, score, chance, table, wording = row
+    if wording:
+        return Match(target, probe, score, chance, Worded(*json.loads(wording)))
+    mine, theirs = _views(table)
+    return Match(target, probe, score, chance, (mine, theirs))
 
 
 def _views(table: bytes) -> tuple[View, ...]:

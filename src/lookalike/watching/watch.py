@@ -1,177 +1,176 @@
-"""One run of a watch: encode the new marks, score the pairs that have not met, list the alerts."""
+"""One run of a watch: prepare the marks, score the pairs that have not met, list the alerts."""
 
-import functools
 import hashlib
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.arrays import Integers
-from lookalike.catalog.marks import StoredMark
-from lookalike.errors import InvalidInputError, LookalikeError
-from lookalike.images.files import read_image
-from lookalike.index.gallery import Gallery
-from lookalike.limits import ALERTS_PER_RUN, MAX_WATCH_MATCHES
-from lookalike.records import Alert, Embedding, Hit, ImageFile, Screening
-from lookalike.search.calibration import backgrounds
+from lookalike.errors import InvalidInputError
+from lookalike.findings import Alert, Screening
+from lookalike.limits import ALERTS_PER_RUN, FALLBACK_WATCH_SCORE, MAX_WATCH_MATCHES
+from lookalike.records import By, Mark, Role
+from lookalike.search.calibration import LEAST_SAMPLE
 from lookalike.search.criteria import Criteria
-from lookalike.search.embedder import Embedder
-from lookalike.search.scoring import COPY, best_pair, direct_scores
+from lookalike.search.fusion import STRONG_NAME
+from lookalike.search.scoring import COPY
 from lookalike.storage.snapshot import Snapshot
+from lookalike.text.roles import role_of
+from lookalike.watching.alerts import Alerter
+from lookalike.watching.claims import claimed
 from lookalike.watching.ledger import HASH, Ledger, Match, Reach, Seen
+from lookalike.watching.matching import picture_matches, wording_matches
+from lookalike.watching.portfolio import Preparer, WatchedMark
 
-_MARKS_PER_BATCH = 16
-_MARKS_AT_A_TIME, _IMAGES_AT_A_TIME = 2048, 8192
-_IMAGES_KEPT = 65_536
-# Room for rounding, so that the pair's own score decides.
-_SLACK = 0.002
+_LABELS_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Watch:
+    """`from_now` holds back what new marks match already, and `held_back` releases all that."""
+
     ledger: Ledger
     criteria: Criteria
+    by: By | None = None
+    from_now: bool = False
+    held_back: bool = False
+
+    def __post_init__(self) -> None:
+        if self.from_now and self.held_back:
+            raise InvalidInputError("A watch either holds hits back or releases them. Give one.")
 
     @property
     def snapshot(self) -> Snapshot:
         return self.criteria.snapshot
 
-    @property
-    def reach(self) -> Reach:
-        """A copy is reported even if the collection is full of them."""
-        scope = self.criteria.scope
+    def run(self, portfolio: Iterable[Mark]) -> Screening:
+        prepare, ledger = Preparer(self.ledger, self.criteria, self.by), self.ledger
+        marks = prepare(portfolio)
+        worded = any(mark.wordings for mark in marks)
         # Without whitening, unrelated images may score as high as a copy does with it.
         copy = COPY if self.snapshot.encoder.record.whitening else 1
-        return Reach(
-            copy if scope.min_score is None else scope.min_score, scope.max_false_matches or -1
+        reaches = (
+            self._reach(copy, self.snapshot.version.index.images),
+            self._reach(STRONG_NAME, self.snapshot.names.live if worded else 0),
+        )
+        alerter = Alerter(ledger, self.criteria, *reaches)
+        with ledger.transaction():
+            marks, known = claimed(marks, ledger), ledger.reaches()
+            self._meet(marks, known, *reaches)
+            if self.held_back:
+                ledger.release()
+            new = [(m, its) for m in marks if (its := {*m.pictures, *m.wordings} - known.keys())]
+            held = sum(alerter.hold_back(*each) for each in new) if self.from_now else 0
+            alerts, unfinished = _instalment(list(map(alerter.alerts, marks)))
+        notes = [
+            *_beginnings([mark.label for mark, _ in new], held, is_first=not known),
+            *(f"Hits left out as {why}: {count:,}." for why, count in alerter.left_out.items()),
+            *self._unusable_terms(marks),
+            *prepare.notes,
+        ]
+        return Screening(
+            version=self.snapshot.version.name,
+            scope=self.criteria.scope_of_wording() if worded else self.criteria.scope,
+            alerts=alerts,
+            failed=prepare.failed,
+            unfinished=unfinished,
+            checked=tuple(mark.label for mark in marks),
+            notes=tuple(notes),
         )
 
-    def run(self, files: Iterable[tuple[str, ImageFile]], from_now: bool) -> Screening:
-        names, marks, failed = self._embedded(files)
-        ledger, digests = self.ledger, self.snapshot.catalog.digests(self.snapshot.numbers)
-        live = np.flatnonzero(self.snapshot.copies)
-        now = self._seen(digests, live)
-        with ledger.transaction():
-            known, before = ledger.marks(), ledger.seen()
-            changed = (digests[image] for image in live[~np.isin(now.states, before.states)])
-            ledger.reopen(changed if now.filters == before.filters else None)
+    def _reach(self, strong: float, among: int) -> Reach:
+        """A `strong` match is reported even if the collection is full of them."""
+        scope = self.criteria.scope
+        if scope.min_score is not None:
+            return Reach(scope.min_score)
+        if among < LEAST_SAMPLE:
+            return Reach(FALLBACK_WATCH_SCORE)
+        return Reach(strong, scope.max_false_matches or -1)
 
-            # What `from_now` once passed over does not come back with a change of scale.
-            needed = Reach(1, -1) if from_now and self.reach.false_matches > 0 else self.reach
-            current = {d: marks[d] for d in marks if d in known and known[d].reach.covers(needed)}
-            behind = {d: marks[d] for d in marks if d not in current}
-            arrived = live[~np.isin(now.images, before.images)]
-            ledger.add(self._matches(current, arrived, digests))
-            ledger.add(self._matches(behind, live, digests))
-            ledger.record(marks, self.reach, now)
+    def _meet(
+        self,
+        marks: Sequence[WatchedMark],
+        known: Mapping[bytes, Reach],
+        by_picture: Reach,
+        by_name: Reach,
+    ) -> None:
+        """Known probes meet what has arrived, and the others everything."""
+        snapshot, ledger, before = self.snapshot, self.ledger, self.ledger.seen()
+        digests, live = snapshot.catalog.digests(snapshot.numbers), np.flatnonzero(snapshot.copies)
+        now = _seen(self.criteria, marks, digests)
+        new_images = live[~np.isin(now.images, before.images)]
+        new_marks, shared = now.marks.copy(), min(len(now.marks), len(before.marks))
+        new_marks[:shared] &= ~before.marks[:shared]
+        changed = (digests[image] for image in live[~np.isin(now.states, before.states)])
+        ledger.reopen(changed if now.filters == before.filters else None)
+        if len(before.marks):
+            ledger.note_changes(snapshot.catalog.ids(np.flatnonzero(new_marks)))
 
-            for digest in marks.keys() - known if from_now else ():
-                ledger.acknowledge([alert.key for alert in self._alerts(digest, "")])
-            alerts, unfinished = _instalment([self._alerts(d, names[d]) for d in marks])
-        version, scope = self.snapshot.version.name, self.criteria.scope
-        return Screening(version, scope, alerts, failed, unfinished)
+        pictures = {probe: each for mark in marks for probe, each in mark.pictures.items()}
+        wordings = {probe: each for mark in marks for probe, each in mark.wordings.items()}
+        current, behind = self._parted(pictures, known, by_picture)
+        current_names, names_behind = self._parted(wordings, known, by_name)
+        matches = itertools.chain(
+            picture_matches(snapshot, current, new_images, digests, by_picture),
+            picture_matches(snapshot, behind, live, digests, by_picture),
+            wording_matches(snapshot, current_names, new_marks, by_name),
+            wording_matches(snapshot, names_behind, now.marks, by_name),
+        )
+        ledger.add(_bounded(matches))
+        reaches = dict.fromkeys(pictures, by_picture) | dict.fromkeys(wordings, by_name)
+        ledger.record(reaches, pictures, now)
 
-    def _seen(self, digests: list[bytes], live: Integers) -> Seen:
-        images = np.array([digest[: HASH.itemsize] for digest in digests], "S8").view(HASH)
-        states = images.copy()
-        # Any change to a mark gives it a new revision.
-        np.add.at(states, self.snapshot.positions, self.snapshot.links.revisions.astype(HASH))
-        filters = repr(self.criteria.scope.where)
-        return Seen(filters, images[live], states[live])
+    def _parted[T](
+        self, probes: Mapping[bytes, T], known: Mapping[bytes, Reach], reach: Reach
+    ) -> tuple[dict[bytes, T], dict[bytes, T]]:
+        """Those that have met all that the last run saw, and the others."""
+        # What `from_now` once passed over does not come back with a change of scale.
+        needed = Reach(1) if self.from_now and reach.false_matches > 0 else reach
+        current = {p: probes[p] for p in probes if p in known and known[p].covers(needed)}
+        return current, {p: probes[p] for p in probes if p not in current}
 
-    def _embedded(
-        self, files: Iterable[tuple[str, ImageFile]]
-    ) -> tuple[dict[bytes, str], dict[bytes, Embedding], dict[str, str]]:
-        """The marks' names and vectors by their hashes, and why others have none."""
-        space = self.snapshot.space.fit.fingerprint
-        cached = {
-            d: m.embedding for d, m in self.ledger.marks().items() if m.embedding.space == space
-        }
-        names: dict[bytes, str] = {}
-        failed: dict[str, str] = {}
-        for batch in itertools.batched(files, _MARKS_PER_BATCH, strict=False):
-            new = {}
-            for name, file in batch:
-                try:
-                    data = read_image(file)
-                except LookalikeError as error:
-                    failed[name] = str(error)
-                    continue
-                names.setdefault(digest := hashlib.sha256(data).digest(), name)
-                if digest not in cached:
-                    new[digest] = data
-            for digest, outcome in zip(
-                new, Embedder(self.snapshot)(list(new.values())), strict=True
-            ):
-                if isinstance(outcome, LookalikeError):
-                    failed[names.pop(digest)] = str(outcome)
-                else:
-                    cached[digest] = outcome.embedding
-        if not names:
-            causes = "".join(f", such as {name}: {why}" for name, why in list(failed.items())[:1])
-            raise InvalidInputError(f"The portfolio has no mark that can be read{causes}.")
-        return names, {digest: cached[digest] for digest in names}, failed
+    def _unusable_terms(self, marks: Sequence[WatchedMark]) -> Iterator[str]:
+        roles = {role_of(field.name) for field in self.snapshot.version.fields}
+        terms = zip(*(mark.terms for mark in marks), strict=True)
+        for role, given in zip((Role.CLASS, Role.OWNER), terms, strict=True):
+            if any(given) and role not in roles:
+                yield f"The collection has no field `{role}`, so no hit was left out by that."
 
-    def _matches(
-        self, marks: Mapping[bytes, Embedding], images: Integers, digests: list[bytes]
-    ) -> Iterator[Match]:
-        """Every pair is scored, with no graph that could miss one."""
-        pairs, found, (floor, most) = list(marks.items()), 0, self.reach
-        for first in range(0, len(pairs) if len(images) else 0, _MARKS_AT_A_TIME):
-            some = pairs[first : first + _MARKS_AT_A_TIME]
-            queries = Gallery.of([embedding.vectors for _, embedding in some])
-            against = backgrounds(queries, self.snapshot.sample)
-            floors = np.array(
-                [min(floor, b.least_score(most)) if b and most > 0 else floor for b in against]
-            )
-            for start in range(0, len(images), _IMAGES_AT_A_TIME):
-                chunk = images[start : start + _IMAGES_AT_A_TIME]
-                scores = direct_scores(queries, self.snapshot.gallery.take(chunk))
-                near = np.argwhere(scores >= floors[:, None] - _SLACK)
-                if (found := found + len(near)) > MAX_WATCH_MATCHES:
-                    raise InvalidInputError(
-                        f"The watch finds more than {MAX_WATCH_MATCHES:,} matches. Allow fewer "
-                        "false matches, raise the minimum score, or split the portfolio."
-                    )
-                for row, column in near:
-                    (mark, mine), image = some[row], int(chunk[column])
-                    theirs, same = self.snapshot.embedding(image), mark == digests[image]
-                    score, ours, its = best_pair(mine, theirs, same)
-                    if score >= floors[row]:
-                        chance = b.false_matches(score) if (b := against[row]) else None
-                        yield Match(digests[image], mark, score, chance, (ours, its))
 
-    @functools.cached_property
-    def _items_with(self) -> Callable[[bytes], list[StoredMark]]:
-        """Those that pass the filters. Many marks of a portfolio match the same few images."""
+def _seen(criteria: Criteria, marks: Sequence[WatchedMark], digests: list[bytes]) -> Seen:
+    snapshot, live = criteria.snapshot, criteria.snapshot.copies > 0
+    images = np.array([digest[: HASH.itemsize] for digest in digests], "S8").view(HASH)
+    states = images.copy()
+    # Any change to a mark gives it a new revision.
+    np.add.at(states, snapshot.positions, snapshot.links.revisions.astype(HASH))
+    terms = sorted((mark.probes, mark.terms.spelled()) for mark in marks if any(mark.terms))
+    filters = hashlib.sha256(repr((criteria.scope.where, terms)).encode()).hexdigest()
+    return Seen(filters, images[live], states[live], snapshot.links.alive)
 
-        @functools.lru_cache(maxsize=_IMAGES_KEPT)
-        def items_with(digest: bytes) -> list[StoredMark]:
-            image = criteria.snapshot.image_with(digest)
-            return [] if image is None else [item for item, _ in criteria.passing(image)]
 
-        criteria = self.criteria
-        return items_with
+def _bounded(matches: Iterator[Match]) -> Iterator[Match]:
+    yield from itertools.islice(matches, MAX_WATCH_MATCHES)
+    if next(matches, None):
+        raise InvalidInputError(
+            f"The watch finds more than {MAX_WATCH_MATCHES:,} matches. Allow fewer false matches, "
+            "raise the minimum score, or split the portfolio."
+        )
 
-    def _alerts(self, mark: bytes, name: str) -> Iterator[Alert]:
-        """An item with several images is reported by the best of them."""
-        met: set[str] = set()
-        for match in self.ledger.open_matches(mark, self.reach):
-            (mine, theirs), due = match.views, False
-            evidence = match.score, match.score, match.image.hex(), mine, theirs
-            for item in self._items_with(match.image):
-                key = hashlib.sha256(mark + match.image + item.id.encode()).hexdigest()[:32]
-                if item.id not in met and not self.ledger.is_reported(key):
-                    due = True
-                    rest = item.record, (), match.false_matches, item.names, match.score
-                    hit = Hit(item.id, *evidence, *rest, collection=self.snapshot.folder.name)
-                    yield Alert(key, name, hit)
-                met.add(item.id)
-            if not due:
-                self.ledger.close(match)
+
+def _beginnings(new: Sequence[str], held: int, is_first: bool) -> Iterator[str]:
+    if is_first:
+        yield "This watch starts anew, with no memory of earlier alerts."
+    elif new:
+        more = f" and {len(new) - _LABELS_NAMED:,} more" * (len(new) > _LABELS_NAMED)
+        named = ", ".join(new[:_LABELS_NAMED])
+        yield f"New to this watch, or with a new image or wording: {named}{more}."
+    if held:
+        yield (
+            f"Hits held back, since they were there before their marks were watched: {held:,}. "
+            "A run with --held-back reports them."
+        )
 
 
 def _instalment(by_mark: Sequence[Iterator[Alert]]) -> tuple[tuple[Alert, ...], bool]:

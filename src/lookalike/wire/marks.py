@@ -1,6 +1,8 @@
 """Marks that are written and listed."""
 
-from lookalike.images.files import images_of
+from collections.abc import Iterable
+
+from lookalike.images.files import images_of, readable_images
 from lookalike.records import FieldKind, Listed, Mark, MarkPage, Misfit, Written
 from lookalike.text.cells import as_cells, as_names, valid_unicode
 from lookalike.v1 import lookalike_pb2 as pb
@@ -8,12 +10,17 @@ from lookalike.wire.convert import copy
 
 
 def write_mark(mark: Mark) -> pb.NewMark:
-    id = valid_unicode(Mark.checked(mark).id)
+    return _message(Mark.checked(mark), images_of(mark))
+
+
+def write_watched(mark: Mark, failed: dict[str, str]) -> pb.NewMark:
+    return _message(mark, readable_images(mark, failed))
+
+
+def _message(mark: Mark, images: Iterable[bytes]) -> pb.NewMark:
+    id = valid_unicode(mark.id)
     return pb.NewMark(
-        id=id,
-        names=as_names(mark.names),
-        images=images_of(mark),
-        metadata=as_cells(id, mark.metadata),
+        id=id, names=as_names(mark.names), images=images, metadata=as_cells(id, mark.metadata)
     )
 
 

@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from lookalike.errors import InvalidInputError
+from lookalike.findings import Alert, Finding, Review, Risk, Screening
 from lookalike.records import (
-    Alert,
     CollectionInfo,
     Copy,
     Field,
     FieldKind,
-    Finding,
     Hit,
     Item,
+    Role,
     Scope,
-    Screening,
     SearchResult,
 )
 from lookalike.v1 import lookalike_pb2 as pb
@@ -43,15 +42,17 @@ def read_result(message: pb.SearchResponse) -> SearchResult:
 
 def write_finding(finding: Finding) -> pb.Finding:
     search = None if finding.query is None else write_query(finding.query, pb.SearchRequest())
+    reviews = [copy(review, pb.Review) for review in finding.reviews]
+    result = write_result(finding.result)
     return pb.Finding(
-        name=finding.name, search=search, result=write_result(finding.result), note=finding.note
+        name=finding.name, search=search, result=result, note=finding.note, reviews=reviews
     )
 
 
 def read_finding(message: pb.Finding) -> Finding:
-    return Finding(
-        message.name, read_query(message.search), read_result(message.result), message.note
-    )
+    reviews = [copy(review, Review, risk=Risk(review.risk)) for review in message.reviews]
+    query, result = read_query(message.search), read_result(message.result)
+    return Finding(message.name, query, result, message.note, reviews)
 
 
 def write_screening(screening: Screening) -> pb.WatchResponse:
@@ -80,7 +81,9 @@ def write_info(info: CollectionInfo) -> pb.Collection:
 
 
 def read_info(message: pb.Collection) -> CollectionInfo:
-    fields = tuple(Field(f.name, FieldKind(f.kind), tuple(f.values)) for f in message.fields)
+    fields = tuple(
+        copy(f, Field, kind=FieldKind(f.kind), role=Role(f.role)) for f in message.fields
+    )
     times = {"created": _time(message.created), "updated": _time(message.updated)}
     return copy(message, CollectionInfo, fields=fields, **times)
 
@@ -102,12 +105,14 @@ def _read_hit(hit: pb.Hit) -> Hit:
 
 
 def _write_scope(scope: Scope) -> pb.Scope:
-    return copy(scope, pb.Scope, updated=scope.updated.isoformat())
+    searched = scope.searched.isoformat() if scope.searched else ""
+    return copy(scope, pb.Scope, updated=scope.updated.isoformat(), searched=searched)
 
 
 def _read_scope(scope: pb.Scope) -> Scope:
     bounds = optional(scope, "min_score", "max_false_matches")
-    return copy(scope, Scope, updated=_time(scope.updated), **bounds)
+    searched = _time(scope.searched) if scope.searched else None
+    return copy(scope, Scope, updated=_time(scope.updated), searched=searched, **bounds)
 
 
 def _time(text: str) -> datetime:

@@ -7,7 +7,7 @@ from pathlib import Path
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.datasets.layouts import LAYOUTS
 from lookalike.evaluation.results import Label, QuerySet, Split
-from lookalike.ingest.sources.files import SourceFile
+from lookalike.ingest.sources.files import SourceFile, is_listed
 from lookalike.ingest.sources.folders import scan_folder
 
 SPLITS = {"train": Split.TRAIN, "val": Split.TRAIN, "valid": Split.TRAIN, "test": Split.TEST}
@@ -76,7 +76,9 @@ def _is_split(folder: Path) -> bool:
 def _by_subfolder(folder: Path) -> QuerySet:
     """CLASS/image, or train/CLASS/image and test/CLASS/image."""
     paths = [
-        file.id.split("/") for file in scan_folder(str(folder)) if isinstance(file, SourceFile)
+        file.id.split("/")
+        for file in scan_folder(str(folder), is_listed)
+        if isinstance(file, SourceFile)
     ]
     if _is_split(folder):
         labels = [Label("/".join(p), p[1], SPLITS[p[0]]) for p in paths if p[2:] and p[0] in SPLITS]

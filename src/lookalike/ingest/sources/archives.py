@@ -10,7 +10,7 @@ from compression import zstd
 from typing import IO, Protocol
 
 from lookalike.images.files import check_size
-from lookalike.ingest.sources.files import ARCHIVE_SUFFIXES, is_html, is_listed
+from lookalike.ingest.sources.files import ARCHIVE_SUFFIXES, is_html
 
 _UTF8_FLAG = 0x800
 # zipfile raises RuntimeError for a password, and NotImplementedError for a rare compression.
@@ -60,7 +60,7 @@ class _Zip:
 
     def members(self) -> Iterator[tuple[str, str]]:
         for place, member in enumerate(self._archive.infolist()):
-            if not member.is_dir() and (name := _listed_name(_zipped_name(member))):
+            if not member.is_dir() and (name := _plain_name(_zipped_name(member))):
                 yield name, f"{place:012}"
 
     def read(self, key: str) -> bytes:
@@ -81,7 +81,7 @@ class _Tar:
 
     def members(self) -> Iterator[tuple[str, str]]:
         for member in self._archive:
-            if member.isfile() and (name := _listed_name(member.name)):
+            if member.isfile() and (name := _plain_name(member.name)):
                 yield name, f"{member.offset_data:016}+{member.size}"
         # tarfile takes a download that was cut off between two members for a whole archive.
         self._archive.fileobj.seek(self._archive.offset)
@@ -108,7 +108,6 @@ def _zipped_name(member: zipfile.ZipInfo) -> str:
     return member.filename
 
 
-def _listed_name(member: str) -> str | None:
+def _plain_name(member: str) -> str:
     parts = member.replace("\\", "/").split("/")
-    name = "/".join(part for part in parts if part not in ("", ".", ".."))
-    return name if name and is_listed(name) else None
+    return "/".join(part for part in parts if part not in ("", ".", ".."))

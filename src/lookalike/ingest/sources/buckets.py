@@ -9,7 +9,7 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 from pyarrow import ArrowException, fs
 
 from lookalike.errors import NotFoundError, UnavailableError
-from lookalike.ingest.sources.files import SourceFile, is_listed, stamp
+from lookalike.ingest.sources.files import SourceFile, Wanted, stamp
 from lookalike.text.ids import to_id
 
 _BUFFER_BYTES = 2**20
@@ -37,8 +37,8 @@ def require_reachable(url: str) -> None:
         raise UnavailableError(f"The bucket {bucket} is out of reach: {error}") from error
 
 
-def scan_bucket(url: str) -> Iterator[SourceFile]:
-    """Yield the images below a prefix, or the one object that `url` names."""
+def scan_bucket(url: str, wanted: Wanted) -> Iterator[SourceFile]:
+    """Yield the files below a prefix, or the one object that `url` names."""
     parts = urlsplit(url)
     try:
         system, root = _resolve(url)
@@ -53,7 +53,7 @@ def scan_bucket(url: str) -> Iterator[SourceFile]:
     for info in sorted(listed, key=lambda info: info.path):
         below = info.path.removeprefix(root)
         name = below.lstrip("/") or info.base_name
-        if info.is_file and is_listed(name):
+        if info.is_file and wanted(name):
             location = parts._replace(path=parts.path.rstrip("/") + quote(below)).geturl()
             yield SourceFile(to_id(name), location, stamp(info.mtime_ns / 1e9, info.size))
 

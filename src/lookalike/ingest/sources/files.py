@@ -1,6 +1,7 @@
 """What listing a source finds."""
 
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from lookalike.text.ids import is_bare
@@ -56,10 +57,16 @@ class Gap(Failure):
     """A part of a source that could not be listed, so that nobody knows what it holds."""
 
 
+type Wanted = Callable[[str], bool]
+
+
+def is_visible(relative_path: str) -> bool:
+    return not (relative_path.startswith(".") or "/." in relative_path)
+
+
 def is_listed(relative_path: str) -> bool:
-    hidden = relative_path.startswith(".") or "/." in relative_path
     known = relative_path.lower().endswith(_SUFFIXES) or may_hold_records(relative_path)
-    return not hidden and (known or is_bare(relative_path))
+    return is_visible(relative_path) and (known or is_bare(relative_path))
 
 
 def may_hold_records(name: str) -> bool:

@@ -4,12 +4,12 @@ import os
 import stat
 from collections.abc import Iterator
 
-from lookalike.ingest.sources.files import Failure, Gap, SourceFile, is_listed, stamp
+from lookalike.ingest.sources.files import Failure, Gap, SourceFile, Wanted, stamp
 from lookalike.text.ids import is_bare, to_id
 
 
 def scan_folder(
-    folder: str, prefix: str = "", ancestors: frozenset[str] = frozenset()
+    folder: str, wanted: Wanted, prefix: str = "", ancestors: frozenset[str] = frozenset()
 ) -> Iterator[SourceFile | Failure]:
     real = os.path.realpath(folder)
     if real in ancestors:  # A symbolic link leads back up.
@@ -23,8 +23,8 @@ def scan_folder(
         if entry.name.startswith("."):
             continue
         if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
-            yield from scan_folder(entry.path, f"{prefix}{entry.name}/", ancestors | {real})
-        elif is_listed(entry.name) and (not is_bare(entry.name) or os.path.isfile(entry)):
+            yield from scan_folder(entry.path, wanted, f"{prefix}{entry.name}/", ancestors | {real})
+        elif wanted(entry.name) and (not is_bare(entry.name) or os.path.isfile(entry)):
             yield local_file(entry.path, prefix + entry.name)
         elif entry.is_symlink() and not os.path.exists(entry):  # Perhaps to an unmounted folder.
             yield Gap(to_id(prefix + entry.name), "the link leads nowhere")

@@ -16,7 +16,7 @@ from lookalike.errors import InvalidInputError, NotFoundError, UnreadableImageEr
 from lookalike.images.files import check_size, read_image
 from lookalike.ingest.sources import archives
 from lookalike.ingest.sources.buckets import is_url, open_object, require_reachable, scan_bucket
-from lookalike.ingest.sources.files import Failure, SourceFile
+from lookalike.ingest.sources.files import Failure, SourceFile, Wanted, is_listed
 from lookalike.ingest.sources.folders import local_file, scan_folder
 from lookalike.text.ids import to_id
 
@@ -64,19 +64,20 @@ class Reader:
         self._open: tuple[str, archives.Archive] | None = None
         self._files = ExitStack()
 
-    def scan(self, source: str) -> Iterator[SourceFile | Failure]:
+    def scan(self, source: str, wanted: Wanted = is_listed) -> Iterator[SourceFile | Failure]:
         if not is_url(source) and not os.path.exists(source):
             raise NotFoundError(f"There is no folder or file at {source}.")
         if is_archive(source):
             try:
                 for name, key in self._archive(source).members():
-                    yield SourceFile(to_id(name), f"{source}\0{key}")
+                    if wanted(name):
+                        yield SourceFile(to_id(name), f"{source}\0{key}")
             except archives.ERRORS as error:
                 raise InvalidInputError(f"The archive {source} cannot be read: {error}") from error
         elif is_url(source):
-            yield from scan_bucket(source)
+            yield from scan_bucket(source, wanted)
         elif os.path.isdir(source):
-            yield from scan_folder(source)
+            yield from scan_folder(source, wanted)
         else:
             yield local_file(source, os.path.basename(source))
 
