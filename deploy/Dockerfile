@@ -9,8 +9,9 @@ RUN python -m venv /opt/lookalike \
     && /opt/lookalike/bin/pip install --no-cache-dir /source "ray[default]"
 
 FROM python:3.14-slim
+# PDF reports are set in the Noto fonts.
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends wget \
+    && apt-get install --yes --no-install-recommends fonts-noto-cjk fonts-noto-core wget \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 1000 --create-home lookalike \
     && install -d -o lookalike -g lookalike /data /models

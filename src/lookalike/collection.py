@@ -42,7 +42,7 @@ from lookalike.storage import changes, history
 from lookalike.storage.folder import CollectionFolder
 from lookalike.storage.reading import Follower, live_version, open_catalog
 from lookalike.storage.snapshot import Snapshot, read_digest
-from lookalike.watching.ledger import Ledger
+from lookalike.watching.ledger import Ledger, watch_names
 from lookalike.watching.watch import Watch
 
 _log = logging.getLogger(__name__)
@@ -242,7 +242,12 @@ class Collection:
 
     def erase(self) -> history.Erasure:
         """Wipe all that was removed or replaced from the disk. No earlier version is kept."""
-        return history.erase(self.folder)
+        erasure = history.erase(self.folder)
+        marks = self._follower.live(patient=True).marks
+        for name in watch_names(self.folder):
+            with Ledger.of(self.folder, name, create=False) as ledger:
+                ledger.forget(lambda id: not ((mark := marks.get(id)) and mark.present))
+        return erasure
 
     def rollback(self, to: str | None = None, dry_run: bool = False) -> history.Rollback:
         """Go back to a kept version, by default the one before, and drop those after it."""

@@ -112,7 +112,7 @@ class Screening:
         alerts: dict[str, list[Alert]] = {name: [] for name in self.checked}
         for alert in self.alerts:
             alerts.setdefault(alert.mark, []).append(alert)
-        queries = {mark.id: _as_query(mark) for mark in marks_of(marks) if alerts.get(mark.id)}
+        queries = {m.id: _as_query(m, self.failed) for m in marks_of(marks) if alerts.get(m.id)}
         waiting = ["Weaker ones wait for the next run."] * self.unfinished
         note = " ".join(["Only new alerts are listed.", *waiting, *self.notes])
         nothing = SearchResult(self.version, (), (), self.scope)
@@ -142,8 +142,8 @@ def marks_of(portfolio: Portfolio) -> Iterable[Mark]:
                 )
 
 
-def _as_query(mark: Mark) -> Query:
-    images: Iterable[ImageFile] = several(mark.images)
+def _as_query(mark: Mark, failed: Mapping[str, str]) -> Query:
+    images: Iterable[ImageFile] = () if mark.image_label in failed else several(mark.images)
     image = next(iter(images), None)
     names: list[str] = [name for name in several(mark.names) if name.strip()]
     return Name(names, image) if names else image

@@ -82,6 +82,11 @@ class Mark:
     images: ImageFile | Iterable[ImageFile] = field(default=(), repr=False)
     metadata: Mapping[str, object] = field(default_factory=dict)
 
+    @property
+    def image_label(self) -> str:
+        """What a watch's `failed` calls an image of it."""
+        return f"An image of {self.id}" if self.names else self.id
+
     @staticmethod
     def checked(mark: object) -> Mark:
         if not isinstance(mark, Mark):

@@ -41,7 +41,7 @@ CALLS = {
     "thumbnail": {},
     "report": {},
     "evaluate": {"json": {"query_set": {"name": "apples", "labels": LABELS}}},
-    "watch": UPLOAD,
+    "watch": {"files": UPLOAD["files"] | {"marks": '{"marks": [{"id": "a", "names": ["Akme"]}]}'}},
     "acknowledge": {"json": {"keys": []}},
     "remove_marks": {"json": {"ids": ["2"]}},
     "remove_mark": {},
@@ -112,7 +112,8 @@ def test_every_route_answers_as_its_schema_says(home):
         assert {route: x.text for route, x in answers.items() if not x.is_success} == {}
     assert answers["get_mark"].json()["metadata"] == {"class": "9; 35", "owner": "Acme Inc"}
     assert [hit["id"] for hit in answers["search"].json()["hits"][0]["copies"]] == ["2", "EM/1"]
-    assert answers["report"].content.count(b"data:image") == 11
+    assert answers["watch"].json()["checked"] == ["ours.png", "a"]
+    assert answers["report"].content.count(b"<use ") == 2 * 10
 
 
 def test_it_has_the_command_lines_keys_and_pages_through_hits(home):

@@ -7,7 +7,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
     ProtoReflectionDescriptorDatabase,
 )
 
-from lookalike import Client, Crop, Finding, ItemId, LookalikeError, Part, Text
+from lookalike import Client, Cover, Crop, Finding, ItemId, LookalikeError, Mark, Part, Text
 from lookalike.errors import InvalidInputError, NotFoundError, UnavailableError
 from lookalike.evaluation.results import Label, QuerySet
 from lookalike.v1 import lookalike_pb2 as pb
@@ -76,6 +76,20 @@ def test_a_watch_repeats_its_alerts_until_they_are_acknowledged(client, register
     assert client.watch("remote", marks, where="owner~twin") == found
     client.acknowledge("remote", [found.alerts[0].key])
     assert not client.watch("remote", marks, where="owner~twin").alerts
+
+
+def test_a_portfolio_of_marks_is_watched_and_reported_as_it_is_locally(client, examiner, register):
+    marks = [
+        Mark("Cafe\u0301", "APPLE", register / "twin.png", {"class": 1, "owner": "Us"}),
+        Mark("lost", "ACME", register / "lost.png"),
+    ]
+    found = client.watch("table", marks)
+    assert found == examiner.watch("table", marks)
+    assert [(alert.mark, alert.hit.id) for alert in found.alerts][:1] == [(marks[0].id, "twin.png")]
+    assert (found.checked, list(found.failed)) == ((marks[0].id, "lost"), ["An image of lost"])
+    assert b"Our client" in client.report(found.findings(marks), cover=Cover(client="Our client"))
+    with pytest.raises(InvalidInputError, match="A portfolio holds"):
+        client.watch("table", [7])
 
 
 def test_a_batch_keeps_its_order_and_survives_bad_queries(client, brands, tmp_path):

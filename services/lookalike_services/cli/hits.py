@@ -1,6 +1,7 @@
 """How `search` and `watch` hand their hits over."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,9 +59,9 @@ def note_scope(*scopes: Scope) -> None:
 
 
 def report_writer(
-    path: Path | None, *cover: str
+    path: Path | None, *cover: str, keep: bool = False
 ) -> Callable[[Collection | Federation, Sequence[Finding]], None]:
-    """Refuses a bad name at once, before any search."""
+    """Refuses a bad name at once, before any search. `keep` spares an earlier file of that name."""
     if path is None:
         return lambda opened, findings: None
     from lookalike.files import replacing, storing
@@ -72,5 +73,8 @@ def report_writer(
     def write(opened: Collection | Federation, findings: Sequence[Finding]) -> None:
         with storing(path), replacing(path) as scratch:
             scratch.write_bytes(opened.report(findings, format, Cover(*cover)))
+            if keep and path.is_file():  # It may be the only copy of its alerts.
+                written = datetime.fromtimestamp(path.stat().st_mtime)
+                path.rename(path.with_stem(f"{path.stem}-{written:%Y%m%d-%H%M%S-%f}"))
 
     return write

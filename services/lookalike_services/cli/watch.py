@@ -1,13 +1,11 @@
 """`lookalike watch`."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from lookalike.limits import DEFAULT_FALSE_MATCHES
+from lookalike.limits import DEFAULT_FALSE_MATCHES, MAX_PDF_HITS
 from lookalike_services.cli import options
 from lookalike_services.cli.hits import note_scope, report_writer
 from lookalike_services.cli.output import complain, emit, note, show
@@ -56,21 +54,23 @@ def watch(
     json: options.Json = False,
 ) -> None:
     """Report new look-alikes of a portfolio's marks."""
-    from dataclasses import replace
 
     from lookalike.collection import open_collection
+    from lookalike.reports.render import format_of
     from lookalike.storage.folder import check_name
     from lookalike.watching.naming import name_of, recognise
     from lookalike.watching.sources import read_portfolio
+    from lookalike.watching.watch import shortened
 
     own = check_name(name or name_of(portfolio), "watch")
-    write_report = report_writer(report, title, client, matter, author)
+    write_report = report_writer(report, title, client, matter, author, keep=True)
     marks = read_portfolio(portfolio)
     with (
         open_collection(collection, runtime=runtime, qdrant=qdrant, config=config) as opened,
         opened.folder.lock(f"watch-{own}"),
     ):
-        moved = [] if name else recognise(opened.folder, portfolio, marks, from_now)
+        if not name and (earlier := recognise(opened.folder, portfolio, marks, from_now)):
+            note(f"This carries on the watch of {earlier}.")
         found = opened.watch(
             own,
             marks,
@@ -81,12 +81,12 @@ def watch(
             from_now=from_now,
             held_back=held_back,
         )
-        found = replace(found, notes=(*moved, *found.notes))
+        if report and format_of(report) == "pdf":
+            found = shortened(found, MAX_PDF_HITS)
         for each in found.notes:
             note(each)
         delivered: Iterable[str] = _printed(found, json)
         if report:  # Until the whole report is safe, the next run must be able to write it again.
-            _set_aside(report)
             write_report(opened, found.findings(marks))
             delivered = list(delivered)
         opened.acknowledge(own, delivered)
@@ -101,13 +101,6 @@ def watch(
         complain(f"{mark} was not screened: {reason}.")
     if found.failed:
         raise Exit(1)
-
-
-def _set_aside(report: Path) -> None:
-    """An earlier report may be the only copy of its alerts. It gets its time into its name."""
-    if report.is_file():
-        written = datetime.fromtimestamp(report.stat().st_mtime)
-        report.rename(report.with_stem(f"{report.stem}-{written:%Y%m%d-%H%M%S-%f}"))
 
 
 def _printed(found: Screening, json: bool) -> Iterator[str]:

@@ -213,10 +213,10 @@ class Labels(Body):
 
 class WatchForm(Body):
     image: list[UploadFile] = Field(default=[], description="Marks, each called as its file is.")
-    marks: str = Field(
-        default="[]",
-        description="More marks, as the JSON list that `POST marks` takes. The fields `class` and "
-        "`owner` narrow a mark's alerts.",
+    marks: UploadFile | None = Field(
+        default=None,
+        description="A file of more marks, with the JSON that `POST marks` takes. The fields "
+        "`class` and `owner` narrow a mark's alerts.",
     )
     where: list[str] = []
     min_score: float | None = None
@@ -226,7 +226,8 @@ class WatchForm(Body):
     held_back: bool = False
 
     def portfolio(self) -> list[Mark]:
-        listed = parsed(TypeAdapter(list[NewMark]), self.marks, "marks")
+        given = self.marks and parsed(TypeAdapter(NewMarks), self.marks.file.read(), "marks")
+        listed = given.marks if given else []
         files = (Mark(image.filename or "", images=image.file) for image in self.image)
         return [*files, *(Mark(**dict(mark)) for mark in listed)]
 
@@ -235,7 +236,7 @@ class Keys(Body):
     keys: list[str]
 
 
-def parsed[T](kind: TypeAdapter[T], text: str, field: str) -> T:
+def parsed[T](kind: TypeAdapter[T], text: str | bytes, field: str) -> T:
     """A form's field that holds JSON."""
     try:
         return kind.validate_json(text)

@@ -45,11 +45,7 @@ def readable_images(mark: Mark, failed: dict[str, str]) -> Iterator[bytes]:
         try:
             yield read_image(image)
         except UnreadableImageError as error:
-            failed[image_label(mark)] = str(error)
-
-
-def image_label(mark: Mark) -> str:
-    return f"An image of {mark.id}" if mark.names else mark.id
+            failed[mark.image_label] = str(error)
 
 
 def unreadable(id: str, reason: str) -> UnreadableImageError:

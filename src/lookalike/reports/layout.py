@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lookalike.findings import Cover, Finding, Review, Risk
-from lookalike.records import Hit, Name, Role, Text
+from lookalike.records import Copy, Hit, Name, Role, Text
 from lookalike.reports import wording
 from lookalike.reports.pictures import Pictures
 from lookalike.storage.snapshot import Snapshot
-from lookalike.text.roles import cell_with
+from lookalike.text.roles import cell_with, role_of
 
 type Fact = tuple[str, str]
 
@@ -30,13 +30,9 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Record:
-    id: str
-    cells: list[Fact]
-
-
-@dataclass(frozen=True)
 class Row:
+    """`records` are those of the hit's items, less what its name and its summary say."""
+
     rank: int
     mark: Side
     name: str
@@ -45,7 +41,7 @@ class Row:
     reason: str
     risk: str
     note: str
-    records: list[Record]
+    records: list[list[Fact]]
 
 
 @dataclass(frozen=True)
@@ -144,15 +140,19 @@ class _Writer:
         name = next(iter(hit.names), "") or hit.read or posixpath.basename(hit.id)
         picture = self._place(self._draw.of_hit(hit))
         classes = cell_with(Role.CLASS, hit.metadata).replace(";", ",")
+        number = cell_with(Role.NUMBER, hit.metadata).partition(";")[0] or hit.id
         summary = (
-            cell_with(Role.NUMBER, hit.metadata) or hit.id,
+            number,
             cell_with(Role.STATUS, hit.metadata),
             classes and f"class{'es' * (',' in classes)} {classes}",
             f"in {hit.collection}" if hit.collection not in ("", searched) else "",
         )
-        records = [
-            Record(each.id, sorted(each.cells().items(), key=lambda c: self._order.get(c[0], -1)))
-            for each in hit.records()
+        shown = [(role, cell_with(role, hit.metadata)) for role in (Role.CLASS, Role.STATUS)]
+        records = [self._cells(each) for each in hit.records()]
+        records[0] = [
+            (label, cell)
+            for label, cell in records[0]
+            if cell not in (name, number) and (role_of(label), cell) not in shown
         ]
         return Row(
             rank=review.rank,
@@ -165,6 +165,13 @@ class _Writer:
             note=review.note,
             records=records,
         )
+
+    def _cells(self, item: Copy) -> list[Fact]:
+        """As the table had its columns."""
+        return [
+            ("id", item.id),
+            *sorted(item.cells().items(), key=lambda c: self._order.get(c[0], -1)),
+        ]
 
     def _place(self, jpeg: bytes | None) -> int | None:
         return self.pictures.setdefault(jpeg, len(self.pictures)) if jpeg else None

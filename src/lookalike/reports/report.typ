@@ -6,7 +6,7 @@
 
 #set document(title: report.title, author: report.author)
 #set text(font: ("Noto Sans", "Segoe UI", "Helvetica Neue", "DejaVu Sans"), size: 9pt, fill: ink)
-#set par(leading: 0.55em, spacing: 0.7em)
+#set par(leading: 0.65em, spacing: 0.9em)
 #set page(
   paper: "a4",
   margin: (x: 18mm, y: 20mm),
@@ -17,6 +17,7 @@
   )),
 )
 #show heading: set text(12pt)
+#show heading: set block(below: 3mm)
 // A path or a code has no spaces to break at.
 #show regex("[!-~]{28,}"): it => it.text.clusters().chunks(8).map(array.join).join(sym.zws)
 
@@ -24,7 +25,7 @@
   grid(
     columns: (24mm, 1fr),
     column-gutter: 3mm,
-    row-gutter: 0.6em,
+    row-gutter: 0.7em,
     ..pairs.map(((label, value)) => (text(quiet, label), par(value))).flatten(),
   )
 }
@@ -71,7 +72,7 @@
     )
   })
   set text(8pt)
-  for record in row.records { block(facts((("id", record.id),) + record.cells)) }
+  for record in row.records { block(facts(record)) }
 }
 
 #block(below: 5mm, text(19pt, strong(report.title)))

@@ -13,7 +13,8 @@ from lookalike.search.fusion import RARE, STRONG_NAME
 from lookalike.search.question import Question
 from lookalike.search.ranking import Found, Pictured, Worded
 from lookalike.search.reasons import name_reason
-from lookalike.search.scoring import COPY, best_pair
+from lookalike.search.scoring import COPY, best_pair, copy_score
+from lookalike.storage.snapshot import Snapshot
 from lookalike.text.names import caseless
 from lookalike.text.reading import plain
 
@@ -47,9 +48,14 @@ class HitMaker:
 
     def __call__(self, found: Found, seen: Container[str]) -> Hit:
         """If copies are folded, it stands for those that have not been `seen`."""
-        name, match = self.criteria.snapshot.folder.name, self.question.match
         copies = self._copies(found, seen) if self.fold else ()
-        return as_hit(found, self._compared(found.picture), name, match, copies)
+        return as_hit(
+            found,
+            self._compared(found.picture),
+            self.criteria.snapshot,
+            self.question.match,
+            copies,
+        )
 
     def _compared(self, picture: Pictured | None) -> Compared:
         if not (picture and (asked := self.question.picture)):
@@ -71,13 +77,14 @@ class HitMaker:
 def as_hit(
     found: Found,
     compared: Compared,
-    collection: str,
+    snapshot: Snapshot,
     match: Match = Match.SIMILAR,
     copies: tuple[Copy, ...] = (),
 ) -> Hit:
     (mark, score, picture, wording), file = found, _shown(found)
     chances = compared.false_matches, wording.false_matches if wording else None
     chance = min((each for each in chances if each is not None), default=None)
+    is_copy = compared.score >= copy_score(snapshot.encoder.record)
     matched = _as_written(mark, wording) if wording else ""
     return Hit(
         id=mark.id,
@@ -93,10 +100,10 @@ def as_hit(
         picture_score=picture.score if picture else None,
         name_score=wording.score if wording else None,
         matched_name=matched,
-        reason=_reason(found, matched, compared.false_matches, match),
+        reason=_reason(found, matched, is_copy, compared.false_matches, match),
         read=plain(file.words or "") if file else "",
-        collection=collection,
-        closeness=_closeness(found, compared, chance),
+        collection=snapshot.folder.name,
+        closeness=_closeness(found, is_copy, chance),
     )
 
 
@@ -105,11 +112,11 @@ def _shown(found: Found) -> File | None:
     return next((f for f in found.mark.images if not picture or f.digest == picture.digest), None)
 
 
-def _closeness(found: Found, compared: Compared, chance: float | None) -> str:
+def _closeness(found: Found, is_copy: bool, chance: float | None) -> str:
     """A copy and a strong name are very close, however many marks are as alike."""
     if not (found.picture or found.wording):
         return ""
-    strong = compared.score >= COPY or (found.wording and found.wording.score >= STRONG_NAME)
+    strong = is_copy or (found.wording and found.wording.score >= STRONG_NAME)
     for closeness, (most, least) in _CLOSENESS.items():
         if strong or (found.score >= least if chance is None else chance <= most):
             return closeness
@@ -121,11 +128,11 @@ def _as_written(mark: StoredMark, wording: Worded) -> str:
     return next((text for text in texts if caseless(text) == wording.text), wording.text)
 
 
-def _reason(found: Found, matched: str, looks: float | None, match: Match) -> str:
+def _reason(found: Found, matched: str, is_copy: bool, looks: float | None, match: Match) -> str:
     """`looks` is the picture's false matches."""
     reasons = []
     if picture := found.picture:
-        alike = picture.score >= COPY or (
+        alike = is_copy or (
             picture.score >= FALLBACK_WATCH_SCORE if looks is None else looks <= _ALIKE
         )
         how = "looks alike" if alike else "looks faintly alike"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.arrays import Floats, Integers
-from lookalike.encoders.record import Scoring
+from lookalike.encoders.record import EncoderRecord, Scoring
 from lookalike.index.gallery import Gallery
 from lookalike.records import Embedding, View
 
@@ -22,6 +22,11 @@ class Neighbours(NamedTuple):
 
     images: Integers
     weights: Floats
+
+
+def copy_score(record: EncoderRecord) -> float:
+    """Without whitening, unrelated images may score as high as a copy does with it."""
+    return COPY if record.whitening else 1
 
 
 def direct_scores(queries: Gallery, gallery: Gallery) -> Floats:

@@ -9,26 +9,28 @@ from lookalike.text.folding import is_placeholder, split, words
 from lookalike.text.numbers import is_class_name
 
 _NAMES = {
-    Role.STATUS: re.compile("(mark |legal |current )?(status|state)"),
+    Role.STATUS: re.compile("(mark |legal |current )?status"),
     Role.OFFICE_STATUS: re.compile("office status"),
     Role.OWNER: re.compile("(owner|applicant|proprietor|holder|registrant)s?( name)?"),
     Role.NUMBER: re.compile("(serial|application|registration)( (number|no))?|number"),
 }
+_NO_CLASS = re.compile("edition|version|ausgabe|count|date|description|heading")
 _CLASS_WORDS = frozenset(("class", "classes", "cl", "ic", "nice", "klasse", "klassen", "and"))
 _CLASSES = range(1, 46)
 
 
 @functools.lru_cache(maxsize=4096)
 def role_of(column: str) -> Role:
-    if is_class_name(column):
-        return Role.CLASS
     name = " ".join(words(column))
+    if is_class_name(column) and not _NO_CLASS.search(name):
+        return Role.CLASS
     return next((role for role, names in _NAMES.items() if names.fullmatch(name)), Role.NONE)
 
 
 def cell_with(role: Role, record: Mapping[str, str]) -> str:
-    cells = (cell for column, cell in record.items() if role_of(column) is role)
-    return next((cell for cell in cells if not is_placeholder(cell)), "")
+    """Those of several columns make one list."""
+    cells = (cell for column, cell in sorted(record.items()) if role_of(column) is role)
+    return "; ".join(dict.fromkeys(cell for cell in cells if not is_placeholder(cell)))
 
 
 def classes_in(cell: str) -> frozenset[int] | None:

@@ -85,8 +85,10 @@ class Alerter:
         if not reported and (excuse := _excuse(mark, item)):
             self.left_out[excuse] += 1
             return None
-        # An alert from before changes were followed gets its state here too.
-        self._ledger.tell(Told(key, match.probe, item.id, _state(item.record)))
+        # Under either probe, since the mark may lose the other. An alert from before changes were
+        # followed gets its state here too.
+        for each in filter(None, (picture, wording)):
+            self._ledger.tell(Told(key, each.probe, item.id, _state(item.record)))
         return None if reported else Alert(key, mark.label, self._hit(item, picture, wording))
 
     def _changes(self, mark: WatchedMark) -> Iterator[Alert]:
@@ -99,7 +101,8 @@ class Alerter:
             now = told._replace(state={**told.state, **_state(item.record)})
             if change := _change(told.state, now.state):
                 key = _hashed(f"{told.key}{sorted(now.state.items())}".encode())
-                self._ledger.tell(now._replace(key=key), changed=True)
+                for probe in mark.probes:
+                    self._ledger.tell(now._replace(key=key, probe=probe), changed=True)
                 yield Alert(key, mark.label, self._hit(item, *self._evidence(mark, item)), change)
             else:
                 self._ledger.settle(mark.probes, now)
@@ -125,7 +128,7 @@ class Alerter:
             else:
                 found = found._replace(picture=Pictured(-1, target, score))
                 compared = Compared(score, *evidence, chance)
-        return as_hit(found, compared, self._criteria.scope.collection)
+        return as_hit(found, compared, self._criteria.snapshot)
 
 
 def _excuse(mark: WatchedMark, item: StoredMark) -> str:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lookalike.text.cells import valid_unicode
 from lookalike.watching.ledger import Claim, Ledger
 from lookalike.watching.portfolio import WatchedMark
 
@@ -19,12 +20,13 @@ def claimed(marks: Sequence[WatchedMark], ledger: Ledger) -> list[WatchedMark]:
     for claim in ledger.claims():
         earlier[claim.probe].append(claim)
     for number, mark in enumerate(marks):
-        unnumbered = Claim(b"", b"", mark.label, *mark.terms.spelled())
+        unnumbered = Claim(b"", b"", valid_unicode(mark.label), *mark.terms.spelled())
         for probe in mark.probes:
             bearers[probe].append((number, unnumbered._replace(probe=probe)))
     claims: list[dict[bytes, Claim]] = [{} for _ in marks]
     for probe, wanted in bearers.items():
-        digests = _assigned([claim for _, claim in wanted], earlier[probe])
+        is_name = probe in marks[wanted[0][0]].names
+        digests = _assigned([claim for _, claim in wanted], earlier[probe], is_name)
         for (number, claim), digest in zip(wanted, digests, strict=True):
             claims[number][probe] = claim._replace(digest=digest)
     ledger.remember_claims(claim for its in claims for claim in its.values())
@@ -39,18 +41,28 @@ def claimed(marks: Sequence[WatchedMark], ledger: Ledger) -> list[WatchedMark]:
     ]
 
 
-def _assigned(wanted: Sequence[Claim], earlier: Sequence[Claim]) -> list[bytes]:
-    """A mark keeps its claim while it keeps its label or its owner. The most alike choose first."""
+def _assigned(wanted: Sequence[Claim], earlier: Sequence[Claim], is_name: bool) -> list[bytes]:
+    """A mark keeps its claim while it keeps its label or its owner. The most alike choose first.
+
+    An image also keeps it when an owner is first given, as when a folder becomes a table.
+    """
+    unchanged = {old[1:]: old.digest for old in earlier}
+    digests = {row: unchanged.pop(x[1:]) for row, x in enumerate(wanted) if x[1:] in unchanged}
+    free = {old.digest: old for old in earlier}
+    for digest in digests.values():
+        del free[digest]
     pairs = [
         (new.owners != old.owners, new.classes != old.classes, new.label != old.label, row, old)
         for row, new in enumerate(wanted)
-        for old in earlier
-        if new.label == old.label or new.owners == old.owners or not (new.owners and old.owners)
+        if row not in digests
+        for old in free.values()
+        if new.label == old.label
+        or new.owners == old.owners
+        or not (is_name or (new.owners and old.owners))
     ]
-    digests: dict[int, bytes] = {}
     for *_, row, old in sorted(pairs):
-        if row not in digests and old.digest not in digests.values():
-            digests[row] = old.digest
+        if row not in digests and old.digest in free:
+            digests[row] = free.pop(old.digest).digest
     newcomers = [row for row in range(len(wanted)) if row not in digests]
     for number, row in enumerate(newcomers, len(earlier)):
         probe = wanted[row].probe

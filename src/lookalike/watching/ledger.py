@@ -4,7 +4,7 @@ import json
 import math
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 from lookalike.arrays import Flags, Integers
 from lookalike.database import placeholders
 from lookalike.errors import NotFoundError
-from lookalike.files import exists, replacing, storing
+from lookalike.files import exists, storing
 from lookalike.index.view_table import VIEW, to_table, to_views
 from lookalike.limits import FALLBACK_WATCH_SCORE
 from lookalike.records import Embedding, View
@@ -35,7 +35,7 @@ CREATE INDEX IF NOT EXISTS open_matches ON matches (mark) WHERE open;
 CREATE TABLE IF NOT EXISTS reported (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS held (key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS told (
-    key TEXT UNIQUE, probe BLOB, item TEXT, state TEXT, changed INTEGER
+    key TEXT, probe BLOB, item TEXT, state TEXT, changed INTEGER, UNIQUE (key, probe)
 );
 CREATE INDEX IF NOT EXISTS told_by_item ON told (item, probe);
 CREATE INDEX IF NOT EXISTS told_changed ON told (probe) WHERE changed;
@@ -138,6 +138,10 @@ def ledger_path(folder: CollectionFolder, name: str) -> Path:
     return folder.path / "watches" / f"{check_name(name, 'watch')}.sqlite"
 
 
+def watch_names(folder: CollectionFolder) -> list[str]:
+    return sorted(path.stem for path in (folder.path / "watches").glob("[!.]*.sqlite"))
+
+
 class Ledger:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._run, self._run_each, self._database = database.execute, database.executemany, database
@@ -165,9 +169,8 @@ class Ledger:
             self._run("BEGIN IMMEDIATE")
             yield
 
-    def copy_to(self, path: Path) -> None:
-        with storing(path), replacing(path) as scratch, closing(sqlite3.connect(scratch)) as copy:
-            self._database.backup(copy)
+    def copy_to(self, other: Ledger) -> None:
+        self._database.backup(other._database)
 
     def origin(self) -> str:
         """Where the portfolio of a watch without a name was last."""
@@ -175,9 +178,6 @@ class Ledger:
 
     def set_origin(self, source: str) -> None:
         self._run("REPLACE INTO origin VALUES (1, ?)", [os.fsencode(source)])
-
-    def probes(self) -> set[bytes]:
-        return {probe for (probe,) in self._run("SELECT digest FROM marks")}
 
     def claims(self) -> list[Claim]:
         return list(map(Claim._make, self._run("SELECT * FROM claims")))
@@ -303,6 +303,15 @@ class Ledger:
             # A sync for each would take minutes. The operating system still has every commit.
             self._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
         self._run_each("INSERT OR IGNORE INTO reported VALUES (?)", zip(keys))
+
+    def forget(self, is_gone: Callable[[str], bool]) -> None:
+        """Wipe the wordings, statuses and owners of some items. Their ids stay."""
+        query = "SELECT item FROM told UNION SELECT CAST(image AS TEXT) FROM matches WHERE wording NOT NULL"
+        with self.transaction():
+            gone = [id for (id,) in self._run(query).fetchall() if is_gone(id)]
+            self.note_changes(gone)
+            self._run_each("UPDATE told SET state = '{}' WHERE item = ?", zip(gone))
+        self._run("VACUUM")
 
     def _matches(self, reach: Reach, where: str, *values: object, limit: int = -1) -> list[Match]:
         uncounted = FALLBACK_WATCH_SCORE if reach.false_matches > 0 else math.inf

@@ -27,12 +27,15 @@ _SAMPLED_WORDINGS = 16_384
 def picture_matches(
     snapshot: Snapshot,
     probes: Mapping[bytes, Embedding],
+    files: Mapping[bytes, bytes],
     images: Integers,
     digests: Sequence[bytes],
     reach: Reach,
 ) -> Iterator[Match]:
-    """Every pair is scored, with no graph that could miss one."""
-    for some in itertools.batched(probes.items() if len(images) else (), _MARKS_AT_A_TIME):  # noqa: B911
+    """Every pair is scored, with no graph that could miss one. `files` has each probe's hash."""
+    for some in itertools.batched(
+        probes.items() if len(images) else (), _MARKS_AT_A_TIME, strict=False
+    ):
         queries = Gallery.of([embedding.vectors for _, embedding in some])
         against = backgrounds(queries, snapshot.sample)
         floors = np.array([reach.least_score(background) for background in against])
@@ -42,7 +45,7 @@ def picture_matches(
             for row, column in np.argwhere(scores >= floors[:, None] - _SLACK):
                 (probe, mine), image = some[row], int(chunk[column])
                 score, ours, its = best_pair(
-                    mine, snapshot.embedding(image), probe == digests[image]
+                    mine, snapshot.embedding(image), files[probe] == digests[image]
                 )
                 if score >= floors[row]:
                     chance = b.false_matches(score) if (b := against[row]) else None

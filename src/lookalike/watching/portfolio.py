@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from lookalike.errors import InvalidInputError, LookalikeError
-from lookalike.images.files import image_label, readable_images
+from lookalike.images.files import readable_images
 from lookalike.records import By, Embedding, Mark, Name, Role
 from lookalike.search.criteria import Criteria
 from lookalike.search.question import Asker, asks_with_wording
-from lookalike.text.cells import as_cells, as_names, valid_unicode
+from lookalike.text.cells import as_cells, as_names
 from lookalike.text.names import caseless
 from lookalike.text.roles import cell_with, classes_in, owners_in
 from lookalike.watching.ledger import Ledger
@@ -46,11 +46,13 @@ class WatchedMark:
 
     Attributes:
         probes: all of them, with those that this run does not compare.
+        names: those of them that are names.
     """
 
     label: str
     terms: Terms
     probes: tuple[bytes, ...]
+    names: frozenset[bytes]
     pictures: Mapping[bytes, Embedding]
     wordings: Mapping[bytes, Wordings]
 
@@ -59,7 +61,7 @@ def name_probe(name: str) -> bytes:
     return hashlib.sha256(b"name\0" + caseless(name).encode()).digest()
 
 
-def _reading_probe(image: bytes) -> bytes:
+def reading_probe(image: bytes) -> bytes:
     return hashlib.sha256(b"read\0" + image).digest()
 
 
@@ -77,13 +79,14 @@ class Preparer:
 
     Attributes:
         failed: why a mark, or one of its images, cannot be screened.
+        unclear: the marks whose classes cannot be read, each with its cell.
     """
 
     ledger: Ledger
     criteria: Criteria
     by: By | None
     failed: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    unclear: list[str] = field(default_factory=list)
 
     def __call__(self, marks: Iterable[Mark]) -> list[WatchedMark]:
         """Marks that differ only in what they are called count as one."""
@@ -102,7 +105,7 @@ class Preparer:
             errors = self._encode(new, vectors, readings)
             for mark, its in zip(batch, images, strict=True):
                 for digest in its.keys() & errors:
-                    self.failed[image_label(mark)] = errors[digest]
+                    self.failed[mark.image_label] = errors[digest]
                     del its[digest]
                 for each in self._watched(mark, {d: vectors[d] for d in its}, readings or {}):
                     distinct.setdefault((each.probes, each.terms), each)
@@ -142,13 +145,13 @@ class Preparer:
             self.failed[mark.id] = str(error).rstrip(".")
             return
         named = {name_probe(name): [(name, False)] for name in names}
-        read = {_reading_probe(digest): readings.get(digest, []) for digest in pictures}
+        read = {reading_probe(digest): readings.get(digest, []) for digest in pictures}
         probes = *pictures, *named, *read
         wordings = {probe: texts for probe, texts in (named or read).items() if texts}
         pictures = {} if self.by is By.NAME else pictures
         wordings = {} if self.by is By.PICTURE else wordings
         if pictures or wordings:
-            yield WatchedMark(valid_unicode(mark.id), terms, probes, pictures, wordings)
+            yield WatchedMark(mark.id, terms, probes, frozenset(named), pictures, wordings)
         else:
             lacks = f"no {self.by}" if self.by in (By.NAME, By.PICTURE) else "no name and no image"
             self.failed.setdefault(mark.id, f"it has {lacks}")
@@ -156,9 +159,7 @@ class Preparer:
     def _terms(self, mark: Mark) -> Terms:
         cells = as_cells(mark.id, mark.metadata)
         if (classes := classes_in(typed := cell_with(Role.CLASS, cells))) is None:
-            self.notes.append(
-                f"{mark.id} was screened in all classes, since {typed!r} is no list such as 9; 35."
-            )
+            self.unclear.append(f"{mark.id} ({typed[:40]!r})")
         return Terms(classes or frozenset(), owners_in(cell_with(Role.OWNER, cells)))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lookalike.errors import InvalidInputError, UnreadableImageError
+from lookalike.ingest.sources.buckets import is_url
 from lookalike.ingest.sources.files import Failure, SourceFile, is_visible
 from lookalike.ingest.sources.read import Reader, canonical
 from lookalike.ingest.tables.table import Table, read_table
@@ -40,6 +41,8 @@ def read_portfolio(source: str | os.PathLike[str]) -> list[Mark]:
     """Every row or file is a mark, even one that is of no use, so that a watch reports it."""
     path, reader = canonical(source), Reader()
     if path.lower().endswith(_TABLES) and not os.path.isdir(path):
+        if is_url(path):
+            raise InvalidInputError(f"A portfolio's table must be a local file. Download {path}.")
         return _from_table(Path(path))
     files = reader.scan(path, lambda name: is_visible(name) and not _is_system_file(name))
     return [Mark(file.id, images=[_Unopened(reader, file)]) for file in files]  # type: ignore[list-item]

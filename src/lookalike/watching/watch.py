@@ -4,7 +4,7 @@ import hashlib
 import itertools
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from lookalike.records import By, Mark, Role
 from lookalike.search.calibration import LEAST_SAMPLE
 from lookalike.search.criteria import Criteria
 from lookalike.search.fusion import STRONG_NAME
-from lookalike.search.scoring import COPY
+from lookalike.search.scoring import copy_score
 from lookalike.storage.snapshot import Snapshot
 from lookalike.text.roles import role_of
 from lookalike.watching.alerts import Alerter
@@ -49,27 +49,39 @@ class Watch:
         prepare, ledger = Preparer(self.ledger, self.criteria, self.by), self.ledger
         marks = prepare(portfolio)
         worded = any(mark.wordings for mark in marks)
-        # Without whitening, unrelated images may score as high as a copy does with it.
-        copy = COPY if self.snapshot.encoder.record.whitening else 1
         reaches = (
-            self._reach(copy, self.snapshot.version.index.images),
+            self._reach(
+                copy_score(self.snapshot.encoder.record), self.snapshot.version.index.images
+            ),
             self._reach(STRONG_NAME, self.snapshot.names.live if worded else 0),
         )
         alerter = Alerter(ledger, self.criteria, *reaches)
         with ledger.transaction():
-            marks, known = claimed(marks, ledger), ledger.reaches()
+            known, predates_wording = ledger.reaches(), not ledger.claims()
+            marks = claimed(marks, ledger)
             self._meet(marks, known, *reaches)
             if self.held_back:
                 ledger.release()
             new = [(m, its) for m in marks if (its := {*m.pictures, *m.wordings} - known.keys())]
-            held = sum(alerter.hold_back(*each) for each in new) if self.from_now else 0
-            alerts, unfinished = _instalment(list(map(alerter.alerts, marks)))
+            # A mark that an earlier release watched by picture has its wording watched from now.
+            held = (
+                sum(
+                    alerter.hold_back(mark, probes)
+                    for mark, probes in new
+                    if self.from_now or (predates_wording and known.keys() & mark.pictures.keys())
+                )
+                if not self.held_back
+                else 0
+            )
+            alerts, unfinished = _instalment(list(map(alerter.alerts, marks)), ALERTS_PER_RUN)
         notes = [
             *_beginnings([mark.label for mark, _ in new], held, is_first=not known),
             *(f"Hits left out as {why}: {count:,}." for why, count in alerter.left_out.items()),
             *self._unusable_terms(marks),
-            *prepare.notes,
         ]
+        if prepare.unclear:
+            why = "Screened in all classes, since theirs are no list such as 9; 35"
+            notes.append(f"{why}: {_some(prepare.unclear)}.")
         return Screening(
             version=self.snapshot.version.name,
             scope=self.criteria.scope_of_wording() if worded else self.criteria.scope,
@@ -112,9 +124,10 @@ class Watch:
         wordings = {probe: each for mark in marks for probe, each in mark.wordings.items()}
         current, behind = self._parted(pictures, known, by_picture)
         current_names, names_behind = self._parted(wordings, known, by_name)
+        files = {claim.digest: claim.probe for claim in ledger.claims()}
         matches = itertools.chain(
-            picture_matches(snapshot, current, new_images, digests, by_picture),
-            picture_matches(snapshot, behind, live, digests, by_picture),
+            picture_matches(snapshot, current, files, new_images, digests, by_picture),
+            picture_matches(snapshot, behind, files, live, digests, by_picture),
             wording_matches(snapshot, current_names, new_marks, by_name),
             wording_matches(snapshot, names_behind, now.marks, by_name),
         )
@@ -139,6 +152,17 @@ class Watch:
                 yield f"The collection has no field `{role}`, so no hit was left out by that."
 
 
+def shortened(screening: Screening, most: int) -> Screening:
+    """The other alerts wait for the next run. A mark whose alerts all wait is not called quiet."""
+    by_mark = [iter(list(its)) for _, its in itertools.groupby(screening.alerts, lambda a: a.mark)]
+    alerts, cut = _instalment(by_mark, most)
+    waiting = {alert.mark for alert in screening.alerts} - {alert.mark for alert in alerts}
+    checked = tuple(label for label in screening.checked if label not in waiting)
+    return replace(
+        screening, alerts=alerts, checked=checked, unfinished=screening.unfinished or cut
+    )
+
+
 def _seen(criteria: Criteria, marks: Sequence[WatchedMark], digests: list[bytes]) -> Seen:
     snapshot, live = criteria.snapshot, criteria.snapshot.copies > 0
     images = np.array([digest[: HASH.itemsize] for digest in digests], "S8").view(HASH)
@@ -159,24 +183,27 @@ def _bounded(matches: Iterator[Match]) -> Iterator[Match]:
         )
 
 
+def _some(labels: Sequence[str]) -> str:
+    more = len(labels) - _LABELS_NAMED
+    return ", ".join(labels[:_LABELS_NAMED]) + f" and {more:,} more" * (more > 0)
+
+
 def _beginnings(new: Sequence[str], held: int, is_first: bool) -> Iterator[str]:
     if is_first:
         yield "This watch starts anew, with no memory of earlier alerts."
     elif new:
-        more = f" and {len(new) - _LABELS_NAMED:,} more" * (len(new) > _LABELS_NAMED)
-        named = ", ".join(new[:_LABELS_NAMED])
-        yield f"New to this watch, or with a new image or wording: {named}{more}."
+        yield f"New to this watch, or with a new image or wording: {_some(new)}."
     if held:
         yield (
-            f"Hits held back, since they were there before their marks were watched: {held:,}. "
+            f"Hits held back, since they were there before they were watched for: {held:,}. "
             "A run with --held-back reports them."
         )
 
 
-def _instalment(by_mark: Sequence[Iterator[Alert]]) -> tuple[tuple[Alert, ...], bool]:
+def _instalment(by_mark: Sequence[Iterator[Alert]], room: int) -> tuple[tuple[Alert, ...], bool]:
     """Each mark's best alerts, taken in turns until there are enough, and if any were left."""
     taken: list[list[Alert]] = [[] for _ in by_mark]
-    waiting, room = deque(zip(by_mark, taken, strict=True)), ALERTS_PER_RUN
+    waiting = deque(zip(by_mark, taken, strict=True))
     while waiting and room:
         alerts, its = waiting.popleft()
         if alert := next(alerts, None):

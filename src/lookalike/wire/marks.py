@@ -10,15 +10,15 @@ from lookalike.wire.convert import copy
 
 
 def write_mark(mark: Mark) -> pb.NewMark:
-    return _message(Mark.checked(mark), images_of(mark))
+    return _message(valid_unicode(Mark.checked(mark).id), mark, images_of(mark))
 
 
 def write_watched(mark: Mark, failed: dict[str, str]) -> pb.NewMark:
-    return _message(mark, readable_images(mark, failed))
+    """Its id comes back in alerts, so it is not normalised."""
+    return _message(mark.id.encode(errors="replace").decode(), mark, readable_images(mark, failed))
 
 
-def _message(mark: Mark, images: Iterable[bytes]) -> pb.NewMark:
-    id = valid_unicode(mark.id)
+def _message(id: str, mark: Mark, images: Iterable[bytes]) -> pb.NewMark:
     return pb.NewMark(
         id=id, names=as_names(mark.names), images=images, metadata=as_cells(id, mark.metadata)
     )

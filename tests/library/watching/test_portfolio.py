@@ -14,6 +14,8 @@ from lookalike.errors import InvalidInputError
 from lookalike.search.fusion import STRONG_NAME
 from lookalike.text.roles import classes_in
 from lookalike.watching import matching
+from lookalike.watching.naming import name_of, recognise
+from lookalike.watching.watch import shortened
 from tests.pictures import logo, named, pack, put, saved
 from tests.programs import lines, opened, run
 
@@ -73,6 +75,7 @@ def test_an_item_that_looks_and_reads_alike_is_one_alert(collection):
     collection.put([filing("both", "ZEBRAS", logo("github", side=140))])
     [alert] = watched(collection, ours).alerts
     assert alert.hit.score > max(alert.hit.picture_score, alert.hit.name_score) > STRONG_NAME
+    assert ids(collection, [Mark("ours", "ZEBRA", "unreadable for a week.png")]) == []
     collection.put([filing("both", "ZEBRAS")])
     assert ids(collection, ours) == []
     collection.put([filing("later", "ZEBRA")])
@@ -107,11 +110,46 @@ def test_two_owners_of_one_name_each_get_their_alerts(collection):
     assert ids(collection, [OURS, theirs]) == []
 
 
+def test_a_new_owner_of_a_name_inherits_no_alerts(collection):
+    assert ids(collection, [Mark("first", OURS.names)]) == ids(collection) == ["old"]
+
+
+def test_columns_that_only_seem_to_be_classes_or_a_status_hide_nothing(collection):
+    collection.update("old", {"Nice edition": 12, "Nice class": 25, "State": "CA"})
+    assert ids(collection) == ["old"]
+    collection.update("old", {"State": "NY"})
+    assert ids(collection) == []
+
+
+def test_a_pdfs_instalment_has_each_marks_best_and_calls_none_quiet(collection):
+    marks = [OURS, Mark("zebra", "ZEBRA"), Mark("quiet", "XYLOPHONE")]
+    found = shortened(collection.watch("w", marks), 1)
+    assert (len(found.alerts), found.checked, found.unfinished) == (1, ("ours", "quiet"), True)
+
+
+def test_a_part_of_an_absent_portfolio_does_not_take_its_watch(collection):
+    marks = [OURS, Mark("zebra", "ZEBRA"), Mark("quiet", "XYLOPHONE")]
+    recognise(collection.folder, "away.csv", marks, from_now=False)
+    collection.watch(name_of("away.csv"), marks)
+    assert recognise(collection.folder, "part.csv", marks[:1], from_now=False) is None
+    assert recognise(collection.folder, "moved.csv", marks[1:], from_now=False).endswith("away.csv")
+
+
+def test_erasing_a_mark_wipes_what_a_watch_knows_of_it(collection):
+    collection.update("old", {"owner": "Confidential"})
+    assert ids(collection) == ["old"]
+    collection.remove(["old"])
+    collection.erase()
+    stored = b"".join(path.read_bytes() for path in collection.folder.path.glob("watches/*"))
+    assert b"Confidential" not in stored
+    assert b"quick clean" not in stored
+
+
 def test_what_is_held_back_is_said_and_can_be_had(collection):
     found = watched(collection, from_now=True)
     assert found.alerts == ()
     assert "starts anew" in found.notes[0]
-    assert "watched: 1." in found.notes[1]
+    assert "watched for: 1." in found.notes[1]
     collection.put([filing("new", "KWIK KLEEN", logo("github", side=140))])
     grown = [Mark("ours", OURS.names, logo("github", side=150), OURS.metadata)]
     assert ids(collection, grown, from_now=True) == ["new"]  # Its name was watched before.
@@ -160,7 +198,9 @@ def test_a_ledger_from_before_names_carries_on(collection):
             "DROP TABLE told; DROP TABLE claims; DROP TABLE held; UPDATE seen SET filters = '()';"
             "ALTER TABLE seen DROP marks; ALTER TABLE matches DROP wording"
         )
-    assert watched(collection, ours).alerts == (pending,)
+    worded = [Mark("ours", "ZEBRA", ours["ours"])]
+    assert watched(collection, worded).alerts == (pending,)
+    assert ids(collection, worded, held_back=True) == ["other"]
     collection.update("told", {"status": "dead"})
     assert ids(collection, ours) == ["told"]
 
@@ -190,7 +230,7 @@ def test_classes_are_read_with_any_separator(classes, separator):
 def test_unclear_classes_narrow_nothing(collection, cell):
     found = watched(collection, [Mark("ours", "KWIK KLEEN", metadata={"class": cell})])
     assert len(found.alerts) == 1
-    assert f"all classes, since {cell!r}" in found.notes[-1]
+    assert found.notes[-1].endswith(f"no list such as 9; 35: ours ({cell!r}).")
 
 
 def test_all_that_cannot_be_used_is_reported(collection, tmp_path):
@@ -198,6 +238,8 @@ def test_all_that_cannot_be_used_is_reported(collection, tmp_path):
     found = watched(collection, read_portfolio(tmp_path / "t.csv"))
     assert [alert.hit.id for alert in found.alerts] == ["other"]
     assert list(found.failed) == ["An image of ZEBRA", "line 3"]
+    findings = found.findings(read_portfolio(tmp_path / "t.csv"))
+    assert b"Not searched: the file cannot be read" in collection.report(findings)
     files = {"a.png": saved(logo("nike")), "b.docx": b"PK", "Thumbs.db": b"", ".DS_Store": b""}
     (folder := tmp_path / "folder").mkdir()
     for name, data in files.items():
@@ -218,6 +260,9 @@ def test_a_portfolio_that_moves_keeps_its_watch(collection, filled, tmp_path):
     first = put(tmp_path / "first", ours=logo("github", side=150))
     assert "starts anew" in watch(first, "--from-now")[1]
     folder = first
+    (tmp_path / "second").mkdir()
+    run(filled, "watch", tmp_path / "second", code=1)  # A failed run leaves no watch behind.
+    (tmp_path / "second").rmdir()
     for week, name in enumerate(("second", "first")):
         collection.put([filing(f"week {week}", "", logo("github", side=150))])
         folder = folder.rename(tmp_path / name)

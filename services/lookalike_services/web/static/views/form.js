@@ -9,13 +9,14 @@ import { openCropper } from "./cropper.js";
 import { boxOf, framed, wordMark } from "./marks.js";
 
 const form = $("query");
+const isNarrow = () => matchMedia("(max-width: 760px)").matches;
 const TYPED = { name: $("name"), text: $("words"), minScore: $("min-score") };
 
 watch(
   ({ query }) => [query],
   (query) => {
     for (const [field, control] of Object.entries(TYPED)) setValue(control, query[field]);
-    form.elements.part.value = query.part;
+    for (const radio of form.elements.part) radio.checked = radio.value === query.part;
     $("match").value = query.match;
     $("fold").checked = !query.unfolded;
     $("mark").hidden = !pictureKey(query);
@@ -47,11 +48,12 @@ watch(
 );
 
 for (const [field, control] of Object.entries(TYPED)) control.oninput = () => edit({ [field]: control.value }, control);
+$("narrow").open = !isNarrow();
 form.onsubmit = (event) => {
   event.preventDefault();
   edit({});
   search();
-  if (matchMedia("(max-width: 760px)").matches) $("main").scrollIntoView();
+  if (isNarrow()) $("main").scrollIntoView();
 };
 $("parts").onchange = () => edit({ part: form.elements.part.value });
 $("match").onchange = () => edit({ match: $("match").value });

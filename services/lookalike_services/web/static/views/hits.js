@@ -2,7 +2,7 @@
 
 import { $, button, capital, count, element, number, say } from "../dom.js";
 import { edit, go } from "../navigation.js";
-import { MOST_HITS, PAGE, collectionsOf, isEmpty } from "../query.js";
+import { MOST_HITS, PAGE, collectionsOf, isEmpty, pictureKey } from "../query.js";
 import { search } from "../searching.js";
 import { add, addSearch, entryOf, remove } from "../shortlist.js";
 import { answerOf, state, update, watch } from "../store.js";
@@ -77,6 +77,7 @@ watch(
     const narrowing = [
       query.crop && ["Only the crop", { crop: "" }],
       query.part && [`Only the ${query.part}`, { part: "" }],
+      query.name.trim() && pictureKey(query) && ["The name replaces the image's words", { name: "", match: "" }],
       query.name.trim() && query.match && [`Name: ${query.match.replace("-", " ")}`, { match: "" }],
       query.minScore && [`Score at least ${query.minScore}`, { minScore: "" }],
       ...query.filters.map((filter, place) => String(filter[2]).trim() && [capital(inWords(filter)), { filters: query.filters.toSpliced(place, 1) }]),

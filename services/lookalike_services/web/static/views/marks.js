@@ -21,7 +21,7 @@ function cellWith(role, hit) {
 // Its name, and under that its number, status, classes and owner.
 export function identity(hit) {
   const [status, classes, owner] = ["status", "class", "owner"].map((role) => cellWith(role, hit));
-  const name = nameOf(hit);
+  const [name, serial] = [nameOf(hit), cellWith("number", hit) || hit.id];
   const elsewhere = state.query.collections.some((each) => each !== hit.collection) && `in ${hit.collection}`;
   return element(
     "span",
@@ -30,7 +30,7 @@ export function identity(hit) {
     element(
       "span",
       { className: "tags" },
-      element("span", { className: "number", title: hit.id }, cellWith("number", hit) || hit.id),
+      serial !== name && element("span", { className: "number", title: hit.id }, serial),
       status && element("span", { className: `tag ${{ live: "live", dead: "dead" }[status.toLowerCase()] ?? ""}` }, status),
       classes && element("span", { className: "tag" }, `Class ${classes.replaceAll(";", ",")}`),
       hit.copies.length > 1 && element("span", { className: "tag" }, `${hit.copies.length} records`),
