@@ -306,7 +306,8 @@ class Ledger:
 
     def forget(self, is_gone: Callable[[str], bool]) -> None:
         """Wipe the wordings, statuses and owners of some items. Their ids stay."""
-        query = "SELECT item FROM told UNION SELECT CAST(image AS TEXT) FROM matches WHERE wording NOT NULL"
+        worded = "SELECT CAST(image AS TEXT) FROM matches WHERE wording NOT NULL"
+        query = f"SELECT item FROM told UNION {worded}"
         with self.transaction():
             gone = [id for (id,) in self._run(query).fetchall() if is_gone(id)]
             self.note_changes(gone)
