@@ -20,7 +20,7 @@ from tests.browsing import (
     site,
     tick,
 )
-from tests.pictures import logo, named
+from tests.pictures import logo, named, saved
 from tests.programs import free_port, opened
 
 SEARCH = "**/search"
@@ -252,6 +252,50 @@ def test_the_shortlist_spans_searches_and_tabs_and_makes_the_report(page, url, t
     assert rows[0]["searched"].startswith(f"{then:%Y-%m-%d}")
     assert rows[0]["report_client"] == "Acme Ltd"
     assert download(page, "pdf", tmp_path).read_bytes().startswith(b"%PDF")
+
+
+def test_a_hit_has_its_own_note_for_each_mark_and_none_outlasts_clearing(page, url):
+    for name, note in (("quicksand", "First"), ("kwiksand", "Second")):
+        page.goto(f"{url}#name={name}&in=words")
+        page.locator(".open", has_text="Quicksand").click()
+        page.check("#viewer-tick")
+        page.get_by_label("Note").fill(note)
+        page.go_back()  # It only closes the viewer.
+        expect(page.locator("#viewer")).to_be_hidden()
+        page.check(".status [value=live]")
+        expect(page.locator(".card input").first).to_be_checked()
+    page.locator(".card input").first.uncheck()
+    page.click("#undo")
+    page.click("#show-shortlist")
+    notes = page.locator("#entries textarea")
+    assert [note.input_value() for note in notes.all()] == ["First", "Second"]
+    page.get_by_label("Client").fill("Acme Ltd")
+    page.click("#clear")
+    page.click("#show-hits")
+    tick(page, 1)
+    page.click("#show-shortlist")
+    expect(notes).to_have_value("")
+    expect(page.get_by_label("Client")).to_have_value("")
+
+
+def test_each_typed_name_is_one_step_of_the_history(page):
+    for name in ("apple", "nike"):
+        page.fill("#name", "")
+        page.keyboard.type(name)
+        page.locator("#name").blur()
+    page.go_back()
+    expect(page.locator("#name")).to_have_value("apple")
+
+
+def test_a_slow_upload_does_not_take_over_a_new_search(page):
+    held = []
+    page.route("**/preview", lambda route: held.append(route))
+    with page.expect_request("**/preview"):
+        choose(page, saved(logo("nike")))
+    page.click("#new-search")
+    held[0].continue_()
+    expect(page.locator("#query")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#mark")).to_be_hidden()
 
 
 def test_labels_are_given_only_if_they_can_be_evaluated(page, examiner, tmp_path):

@@ -37,7 +37,6 @@ document.ondrop = (event) => {
 const refresh = () => document.hidden || $("login").open || refreshCatalog();
 for (const name of ["focus", "visibilitychange"]) addEventListener(name, refresh);
 setInterval(refresh, REFRESH_MS);
-addEventListener("popstate", followAddress);
 history.scrollRestoration = "manual";
 ignoreStrayClicks();
 followAddress();

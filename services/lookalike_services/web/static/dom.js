@@ -15,6 +15,17 @@ export function setValue(control, value) {
   if (control.value !== value) control.value = value;
 }
 
+// New controls take the place of the old. The focus stays on its twin, or else on the nearest one.
+export function refill(parent, children) {
+  const controls = () => [...parent.querySelectorAll("button, input, select, textarea")];
+  const [focused, place] = [document.activeElement, controls().indexOf(document.activeElement)];
+  const key = focused.closest("[data-key]")?.dataset.key;
+  parent.replaceChildren(...children);
+  if (place < 0) return;
+  const twin = key && controls().find((each) => each.tagName === focused.tagName && each.closest("[data-key]")?.dataset.key === key);
+  (twin || controls()[place] || controls().at(-1) || $("main")).focus({ preventScroll: true });
+}
+
 // Shows an element if it has something to say.
 export function say(node, text) {
   node.textContent = text || "";

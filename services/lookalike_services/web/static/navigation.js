@@ -3,6 +3,9 @@
 import { fromAddress, keyOf, toAddress } from "./query.js";
 import { state, update } from "./store.js";
 
+// Tells a step of Back or Forward from an address that was typed.
+const OURS = true;
+
 // The control that made the last step. While it goes on, its edits make no further ones.
 let editing = null;
 
@@ -15,7 +18,7 @@ function show(place) {
 export function go(changes, control = null) {
   const place = { query: state.query, page: state.page, listing: state.listing, ...changes };
   if (toAddress(place) !== location.hash) {
-    history[control && control === editing ? "replaceState" : "pushState"](null, "", toAddress(place));
+    history[control && control === editing ? "replaceState" : "pushState"](OURS, "", toAddress(place));
   }
   editing = control;
   show(place);
@@ -26,7 +29,15 @@ export function edit(changes, control = null) {
   go({ query, listing: false, page: keyOf(query) === keyOf(state.query) ? state.page : 0 }, control);
 }
 
-export const isTyping = () => editing !== null;
+export const editedControl = () => editing;
+
+// Back closes an open dialog, as people expect on a phone, and keeps the search.
+addEventListener("popstate", (event) => {
+  if (event.state !== OURS || (state.opened === null && !state.cropping)) return followAddress();
+  history.pushState(OURS, "", toAddress(state));
+  update({ opened: null, cropping: null });
+});
+addEventListener("focusout", ({ target }) => target === editing && (editing = null));
 
 // An address that names no collection means the server's own.
 export function followAddress() {
@@ -36,6 +47,6 @@ export function followAddress() {
   if (!place.query.collections.length) place.query.collections = own;
   if (place.query.id) place.query.home ||= place.query.collections[0] ?? "";
   editing = null;
-  history.replaceState(null, "", toAddress(place));
+  history.replaceState(OURS, "", toAddress(place));
   show(place);
 }

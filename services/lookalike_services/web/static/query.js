@@ -42,9 +42,12 @@ export function subject(query) {
 // A stored mark is looked up in the first collection.
 export const collectionsOf = ({ home, collections }) => [...new Set([home, ...collections].filter(Boolean))];
 
-export const request = (query) => ({ ...subject(query), where: where(query), min_score: query.minScore || null, fold: !query.unfolded, k: MOST_HITS });
+export const request = (query) => ({ ...subject(query), where: where(query), min_score: query.minScore.trim().replace(",", ".") || null, fold: !query.unfolded, k: MOST_HITS });
 
 export const isEmpty = (query) => !query.image && !Object.keys(subject(query)).length && !where(query).length;
+
+// The mark that a query is about, whatever its crop and filters are.
+export const markKey = (query) => pictureKey(query) || `${query.name.trim()}\n${query.text.trim()}`.toLowerCase();
 
 // Two queries with the same key have the same hits.
 export const keyOf = (query) => JSON.stringify([query.image, collectionsOf(query), request(query)]);

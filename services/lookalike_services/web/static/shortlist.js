@@ -2,19 +2,20 @@
 
 import * as api from "./api.js";
 import { element } from "./dom.js";
-import { collectionsOf, subject } from "./query.js";
+import { collectionsOf, markKey, subject } from "./query.js";
 import * as storage from "./storage.js";
-import { attempt, state, update } from "./store.js";
+import { NO_COVER, attempt, state, update } from "./store.js";
 
 const IMAGES_KEPT_MS = 30 * 864e5;
 const FILES = { pdf: "report.pdf", html: "report.html", csv: "report.csv", labels: "labels.csv" };
 const otherTabs = new BroadcastChannel("lookalike");
 
-export const keyOfHit = ({ collection, id }) => `${collection}/${id}`;
+const keyOfHit = (query, { collection, id }) => JSON.stringify([markKey(query), collection, id]);
 
-// A folded hit stands for several marks, and any of them may be the one that was listed.
-export function entryOf(shortlist, hit) {
-  const keys = [hit, ...hit.copies].map(({ id }) => keyOfHit({ ...hit, id }));
+// A hit is listed once for each mark that was searched for. A folded one stands for several items,
+// and any of them may be the one that was listed.
+export function entryOf({ shortlist, query }, hit) {
+  const keys = [hit, ...hit.copies].map(({ id }) => keyOfHit(query, { ...hit, id }));
   return shortlist.find(({ key }) => keys.includes(key));
 }
 
@@ -32,30 +33,40 @@ function put(entries) {
 }
 
 function newEntry(key, { result, ...answer }, more) {
-  // What was written about a mark comes back with it, even after other removals.
-  const { note = "", risk = "" } = state.removed.findLast((entry) => entry.key === key) ?? {};
+  // What was written about a hit comes back with it, unless the whole list was cleared.
+  const { note = "", risk = "" } = state.removed.findLast((entry) => entry.key === key && !entry.removal.cover) ?? {};
   return { key, search: { ...answer, result: { ...result, hits: [] } }, note, risk, added: Date.now(), ...more };
 }
 
 export function add(answer, hits) {
-  const unlisted = hits.filter((hit) => !entryOf(state.shortlist, hit));
-  return put(unlisted.map((hit) => newEntry(keyOfHit(hit), answer, { hit, rank: answer.result.hits.indexOf(hit) + 1 })));
+  const unlisted = hits.filter((hit) => !entryOf(state, hit));
+  return put(unlisted.map((hit) => newEntry(keyOfHit(answer.query, hit), answer, { hit, rank: answer.result.hits.indexOf(hit) + 1 })));
 }
 
 export const addSearch = (answer) => put([newEntry(answer.key, answer, { hit: null, rank: 0, found: answer.result.hits.length })]);
 
 export const review = (key, changes) => put([{ ...state.shortlist.find((entry) => entry.key === key), ...changes }]);
 
-export function remove(entries) {
+// The entries of one `removal` come back together.
+export function remove(entries, removal = {}) {
   const keys = new Set(entries.map(({ key }) => key));
   const gone = state.shortlist.filter(({ key }) => keys.has(key));
-  const removal = Symbol();
   update({ shortlist: state.shortlist.filter(({ key }) => !keys.has(key)), removed: [...state.removed, ...gone.map((entry) => ({ ...entry, removal }))] });
   return save("shortlist", [], gone);
 }
 
 export const lastRemoved = (removed) => removed.filter(({ removal }) => removal === removed.at(-1).removal);
-export const undo = () => put(lastRemoved(state.removed).map(({ removal: _, ...entry }) => entry));
+
+export function clear() {
+  remove(state.shortlist, { cover: state.cover });
+  setCover(NO_COVER);
+}
+
+export function undo() {
+  const entries = lastRemoved(state.removed);
+  if (entries[0].removal.cover) setCover(entries[0].removal.cover);
+  return put(entries.map(({ removal: _, ...entry }) => entry));
+}
 
 export function setCover(changes) {
   update({ cover: { ...state.cover, ...changes } });
@@ -86,17 +97,23 @@ async function base64(blob) {
   return reader.result.split(",")[1];
 }
 
+function outcome(entries) {
+  if (entries.some(({ hit }) => hit)) return "The hits are a selection, numbered by their ranks in the search.";
+  if (!entries[0].found) return "The search gave no hits.";
+  const elsewhere = state.shortlist.some(({ hit, search }) => hit && markKey(search.query) === markKey(entries[0].search.query));
+  return `The search gave hits. ${elsewhere ? "Those that were selected are listed under another search for this mark." : "None was selected."}`;
+}
+
 async function finding(entries) {
   const { query, label, result } = entries[0].search;
   const [listed, whole] = [entries.filter(({ hit }) => hit), entries.find(({ hit }) => !hit)];
   const image = query.image && (await storage.get("images", query.image));
-  const outcome = listed.length ? "The hits are a selection, numbered by their ranks in the search." : whole.found ? "The search gave hits, and none was selected." : "The search gave no hits.";
   return {
     name: label,
     search: { ...subject(query), ...(image && { image: await base64(image.preview) }) },
     result: { ...result, hits: listed.map(({ hit }) => hit) },
     reviews: listed.map(({ rank, risk, note }) => ({ rank, risk, note })),
-    note: [outcome, whole?.note].filter(Boolean).join(" "),
+    note: [outcome(entries), whole?.note].filter(Boolean).join(" "),
   };
 }
 

@@ -2,6 +2,8 @@
 
 import { blankQuery, keyOf } from "./query.js";
 
+export const NO_COVER = { title: "", client: "", matter: "", author: "" };
+
 export let state = {
   // What the address holds: the query, the page of its hits, and whether the shortlist is shown.
   query: blankQuery(),
@@ -17,7 +19,7 @@ export let state = {
   cropping: null,
   shortlist: [],
   removed: [],
-  cover: { title: "", client: "", matter: "", author: "" },
+  cover: NO_COVER,
   // What is under way, and why the last try failed, by the name of the task.
   busy: {},
   errors: {},

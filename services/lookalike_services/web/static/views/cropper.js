@@ -62,8 +62,8 @@ function zoomTo(zoom, pointer = null) {
 
 sheet.onpointerdown = (down) => {
   const [{ box, fresh }, start, { sides }] = [state.cropping, point(down), down.target.dataset];
-  // A finger beside the box pans. A mouse draws there, and also inside the box that is only offered.
-  const draws = down.pointerType !== "touch" && !sides && (fresh || down.target !== frame);
+  // A drag draws the first box anywhere. After that a mouse draws beside it, and a finger pans there.
+  const draws = !sides && (fresh || (down.target !== frame && down.pointerType !== "touch"));
   if (down.button || !(draws || sides || down.target === frame)) return;
   sheet.setPointerCapture(down.pointerId);
   let dragging = false;
@@ -104,7 +104,8 @@ watch(
     if ($("scan").src !== url) $("scan").src = url;
     sheet.style.setProperty("--aspect", width / height);
     sheet.style.setProperty("--zoom", cropping.zoom);
-    place(frame, cropping.box).classList.toggle("fresh", cropping.fresh);
+    sheet.classList.toggle("fresh", cropping.fresh);
+    place(frame, cropping.box);
     $("zoom").textContent = `${Math.round(100 * cropping.zoom)}%`;
   },
 );

@@ -1,6 +1,6 @@
 // The filters. A field with few values is a list to tick, and any other has a value to type.
 
-import { $, button, capital, element, number, setValue } from "../dom.js";
+import { $, button, capital, element, number, refill, setValue } from "../dom.js";
 import { edit } from "../navigation.js";
 import { collectionsOf } from "../query.js";
 import { state, watch } from "../store.js";
@@ -77,14 +77,6 @@ function row([name, sign], place) {
   const node = element("div", { className: "filter" }, field, operator, value, button("×", remove, { ariaLabel: "Remove this filter" }), suggestions);
   node.dataset.place = place;
   return node;
-}
-
-// New controls take the place of the old, and the focus stays where it was.
-function refill(parent, children) {
-  const controls = () => [...parent.querySelectorAll("input, select")];
-  const focused = controls().indexOf(document.activeElement);
-  parent.replaceChildren(...children);
-  controls()[focused]?.focus();
 }
 
 watch(

@@ -3,7 +3,7 @@
 import { $, setValue } from "../dom.js";
 import { edit } from "../navigation.js";
 import { NO_PICTURE, blankQuery, pictureKey } from "../query.js";
-import { search, searchForFile } from "../searching.js";
+import { dropFile, search, searchForFile } from "../searching.js";
 import { answerOf, state, watch } from "../store.js";
 import { openCropper } from "./cropper.js";
 import { boxOf, framed, wordMark } from "./marks.js";
@@ -28,7 +28,7 @@ watch(
 watch(
   ({ query, pictures }) => [pictures[pictureKey(query)], query.crop, query.id],
   (picture, crop, id) => {
-    $("preview").replaceChildren(picture?.url ? framed(picture, boxOf(crop)) : wordMark(picture?.words ?? ""));
+    $("preview").replaceChildren(picture?.url ? framed(picture, boxOf(crop)) : wordMark(picture?.words ?? id));
     $("mark-name").textContent = picture?.name ?? id;
     $("open-cropper").hidden = $("parts").hidden = !picture?.url;
   },
@@ -77,6 +77,7 @@ $("uncrop").onclick = () => {
   $("open-cropper").focus();
 };
 $("new-search").onclick = () => {
+  dropFile();
   edit({ ...blankQuery(), collections: state.query.collections });
   $("name").focus();
 };

@@ -75,7 +75,7 @@ watch(
 watch(
   ({ removed, listing }) => [removed, listing],
   (removed, listing) => {
-    $("removed").hidden = !(listing && removed.length);
+    $("removed").hidden = !lastRemoved(removed).some(({ note, risk }) => listing || note || risk);
     $("removed-text").textContent = `Removed from the shortlist: ${lastRemoved(removed).length}.`;
   },
 );

@@ -1,13 +1,12 @@
 // The hits of the query, a page at a time, with all that narrowed the search or that it missed.
 
-import { $, button, capital, count, element, number, say } from "../dom.js";
+import { $, button, capital, count, element, number, refill, say } from "../dom.js";
 import { edit, go } from "../navigation.js";
-import { MOST_HITS, PAGE, collectionsOf, isEmpty, pictureKey } from "../query.js";
-import { search } from "../searching.js";
+import { MOST_HITS, PAGE, isEmpty, pictureKey } from "../query.js";
+import { isOutdated, search } from "../searching.js";
 import { add, addSearch, entryOf, remove } from "../shortlist.js";
 import { answerOf, state, update, watch } from "../store.js";
 import { inWords } from "./filters.js";
-import { searched } from "./frame.js";
 import { closeness, identity, stageOf } from "./marks.js";
 
 const hitsOf = (state) => answerOf(state)?.result?.hits ?? [];
@@ -16,7 +15,7 @@ const pageOf = (state) => Math.max(0, Math.min(state.page, Math.ceil(hitsOf(stat
 const shown = (state) => hitsOf(state).slice(pageOf(state) * PAGE, (pageOf(state) + 1) * PAGE);
 
 export function setListed(answer, hits, on) {
-  return on ? add(answer, hits) : remove(hits.map((hit) => entryOf(state.shortlist, hit)).filter(Boolean));
+  return on ? add(answer, hits) : remove(hits.map((hit) => entryOf(state, hit)).filter(Boolean));
 }
 
 function card(answer, hit, rank) {
@@ -60,30 +59,31 @@ watch(
 watch(
   (state) => [answerOf(state), pageOf(state), state.shortlist, state.catalog],
   (answer, _, shortlist) => {
-    const listed = shown(state).map((hit) => Boolean(entryOf(shortlist, hit)));
+    const listed = shown(state).map((hit) => Boolean(entryOf(state, hit)));
     $("hits").querySelectorAll("input").forEach((box, place) => (box.checked = listed[place]));
     $("tick-page").textContent = listed.every(Boolean) ? "Untick this page" : "Tick this page";
     $("tick-page").onclick = () => setListed(answer, shown(state), !listed.every(Boolean));
     const added = shortlist.some(({ key }) => key === answer?.key);
     $("add-search").textContent = added ? "Search is in the report" : "Add this search to the report";
-    $("add-search").disabled = added;
+    $("add-search").ariaDisabled = added;
   },
 );
 
-// Each choice that can keep a hit out of the list stands above it, and can be undone there.
+// Each choice that can keep a hit out of the list, in words, and the change that undoes it.
+export function narrowing(query) {
+  return [
+    query.crop && ["Only the crop", { crop: "" }],
+    query.part && [`Only the ${query.part}`, { part: "" }],
+    query.name.trim() && pictureKey(query) && ["The name replaces the image's words", { name: "", match: "" }],
+    query.name.trim() && query.match && [`Name: ${query.match.replace("-", " ")}`, { match: "" }],
+    query.minScore && [`Score at least ${query.minScore}`, { minScore: "" }],
+    ...query.filters.map((filter, place) => String(filter[2]).trim() && [capital(inWords(filter)), { filters: query.filters.toSpliced(place, 1) }]),
+  ].filter(Boolean);
+}
+
 watch(
   ({ query, catalog }) => [query, catalog],
-  (query) => {
-    const narrowing = [
-      query.crop && ["Only the crop", { crop: "" }],
-      query.part && [`Only the ${query.part}`, { part: "" }],
-      query.name.trim() && pictureKey(query) && ["The name replaces the image's words", { name: "", match: "" }],
-      query.name.trim() && query.match && [`Name: ${query.match.replace("-", " ")}`, { match: "" }],
-      query.minScore && [`Score at least ${query.minScore}`, { minScore: "" }],
-      ...query.filters.map((filter, place) => String(filter[2]).trim() && [capital(inWords(filter)), { filters: query.filters.toSpliced(place, 1) }]),
-    ].filter(Boolean);
-    $("narrowing").replaceChildren(...narrowing.map(([words, undone]) => button(words, () => edit(undone), { className: "chip", title: "Remove" })));
-  },
+  (query) => refill($("narrowing"), narrowing(query).map(([words, undone]) => button(words, () => edit(undone), { className: "chip", title: "Remove" }))),
 );
 
 function caveats({ query, result: { scope, views } }) {
@@ -105,9 +105,7 @@ watch(
   (state) => [answerOf(state), state.catalog],
   (answer) => {
     say($("caveat"), answer?.result && caveats(answer));
-    const versions = answer?.result?.version.split(", ") ?? [];
-    const hasChanged = ({ name, version }) => version !== versions[collectionsOf(answer.query).indexOf(name)];
-    $("outdated").hidden = !(versions.length && searched(state).some(hasChanged));
+    $("outdated").hidden = !(answer?.result && state.catalog && isOutdated(answer, state.catalog));
   },
 );
 
@@ -124,5 +122,5 @@ watch(
 
 $("previous").onclick = () => turn(-1);
 $("next").onclick = () => turn(1);
-$("add-search").onclick = () => addSearch(answerOf(state));
+$("add-search").onclick = () => $("add-search").ariaDisabled === "true" || addSearch(answerOf(state));
 $("again").onclick = search;

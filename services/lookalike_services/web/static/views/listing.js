@@ -1,9 +1,10 @@
 // The shortlist by its searches, and the report that is made from it.
 
-import { $, button, capital, element, setValue } from "../dom.js";
+import { $, button, capital, element, refill, setValue } from "../dom.js";
 import { toAddress } from "../query.js";
-import { bySearch, download, remove, setCover } from "../shortlist.js";
+import { bySearch, clear, download, remove, setCover } from "../shortlist.js";
 import { state, watch } from "../store.js";
+import { narrowing } from "./hits.js";
 import { closeness, identity, reviewer, showReviews, stageOf } from "./marks.js";
 
 const cover = [...$("cover").querySelectorAll("input")];
@@ -21,14 +22,14 @@ function item(entry) {
 function section(entries) {
   const { query, label, result } = entries[0].search;
   const when = new Date(result.scope.searched).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" });
-  const heading = element("h3", {}, element("a", { href: toAddress({ query }), dir: "auto" }, label), element("span", { className: "quiet" }, ` searched ${when}`));
+  const heading = element("h3", {}, element("a", { href: toAddress({ query }), dir: "auto" }, label), element("span", { className: "quiet" }, ` ${[when, ...narrowing(query).map(([words]) => words)].join(" · ")}`));
   return element("section", {}, heading, element("ul", {}, ...entries.map(item)));
 }
 
 watch(
   ({ listing, shortlist, catalog }) => [listing, shortlist.map(({ key }) => key).join("\n"), catalog === null],
   (listing) => {
-    $("entries").replaceChildren(...(listing ? bySearch(state.shortlist).map(section) : []));
+    refill($("entries"), listing ? bySearch(state.shortlist).map(section) : []);
     showReviews($("entries"), state.shortlist);
     $("report").hidden = !state.shortlist.length;
     $("no-entries").hidden = state.shortlist.length > 0;
@@ -51,4 +52,4 @@ watch(
 
 for (const input of cover) input.oninput = () => setCover({ [input.name]: input.value });
 for (const each of downloads) each.onclick = () => state.busy.report || download(each.dataset.format);
-$("clear").onclick = () => remove(state.shortlist);
+$("clear").onclick = clear;

@@ -44,7 +44,7 @@ watch(
   },
 );
 
-const openEntry = (state) => openHit(state) && entryOf(state.shortlist, openHit(state));
+const openEntry = (state) => openHit(state) && entryOf(state, openHit(state));
 
 watch(
   (state) => [openEntry(state)?.key],
@@ -78,7 +78,10 @@ $("viewer-previous").onclick = () => step(-1);
 $("viewer-next").onclick = () => step(1);
 $("viewer-close").onclick = $("viewer").oncancel = close;
 $("viewer-tick").onchange = () => setListed(answerOf(state), [openHit(state)], $("viewer-tick").checked);
-$("viewer-search").onclick = () => searchFor({ id: openHit(state).id, home: openHit(state).collection });
+$("viewer-search").onclick = () => {
+  searchFor({ id: openHit(state).id, home: openHit(state).collection });
+  $("main").focus({ preventScroll: true });
+};
 $("viewer").onkeydown = ({ key, target }) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (by && !target.matches("textarea, select")) step(by);
