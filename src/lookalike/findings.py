@@ -59,7 +59,7 @@ class Finding:
     reviews: Sequence[Review] = ()
 
     def __post_init__(self) -> None:
-        if len(self.reviews) not in (0, len(self.result.hits)):
+        if self.reviews and len(self.reviews) != len(self.result.hits):
             raise InvalidInputError(f"{self.name!r} needs one review for each hit, or none.")
 
     @classmethod

@@ -102,7 +102,7 @@ def test_collections(indexed):
     [
         (["search"], "Give an image"),
         (["search", "--id=a"], "lookalike index FOLDER"),
-        (["search", "--id=a", "--report=a.pdf"], "HTML or CSV"),
+        (["search", "--id=a", "--report=a.docx"], "PDF, HTML or CSV"),
         (["index"], "Give a folder"),
         (["index", "nowhere"], "no folder or file"),
         (["index", ".", "--runtime=cuda"], "'openvino' or 'torch'"),

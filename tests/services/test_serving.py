@@ -123,7 +123,7 @@ def test_a_report_on_large_files_fits_one_message(indexed):
     large = saved(logo("nike", page=(2000, 2000)), "BMP")
     with served(indexed) as address, Client(address) as client:
         report = client.report([Finding("ours", large, client.search(large, 1))] * 6)
-    assert report.count(b"data:image/jpeg") >= 12
+    assert report.count(b"<use ") >= 12
 
 
 def test_the_page_shares_the_queue_and_the_metrics(indexed, monkeypatch):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lookalike.errors import InvalidInputError, UnreadableImageError
 from lookalike.ingest.sources.buckets import is_url
-from lookalike.ingest.sources.files import Failure, SourceFile, is_visible
+from lookalike.ingest.sources.files import Failure, SourceFile, is_image, is_visible
 from lookalike.ingest.sources.read import Reader, canonical
 from lookalike.ingest.tables.table import Table, read_table
 from lookalike.records import Mark, Role
@@ -55,6 +55,11 @@ def _is_system_file(name: str) -> bool:
 def _from_table(path: Path) -> list[Mark]:
     table = read_table(path, _NAMES + _IMAGES)
     names, images, ids = (_column(path, table, each) for each in (_NAMES, _IMAGES, _IDS))
+    for heading in table.header if not any(images) else ():
+        if heading.casefold() not in _NAMES + _IDS and any(map(is_image, table.column(heading))):
+            raise InvalidInputError(
+                f"{path} has images under {heading!r}. Call that column `image`."
+            )
     terms = [name for name in table.header if role_of(name) in (Role.CLASS, Role.OWNER)]
     marks = []
     for row, name, image, id in zip(table.rows, names, images, ids, strict=True):

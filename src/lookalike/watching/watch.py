@@ -49,30 +49,21 @@ class Watch:
         prepare, ledger = Preparer(self.ledger, self.criteria, self.by), self.ledger
         marks = prepare(portfolio)
         worded = any(mark.wordings for mark in marks)
-        reaches = (
-            self._reach(
-                copy_score(self.snapshot.encoder.record), self.snapshot.version.index.images
-            ),
-            self._reach(STRONG_NAME, self.snapshot.names.live if worded else 0),
-        )
+        copy, images = copy_score(self.snapshot.encoder.record), self.snapshot.version.index.images
+        names = self.snapshot.names.live if worded else 0
+        reaches = self._reach(copy, images), self._reach(STRONG_NAME, names)
         alerter = Alerter(ledger, self.criteria, *reaches)
         with ledger.transaction():
             known, predates_wording = ledger.reaches(), not ledger.claims()
             marks = claimed(marks, ledger)
             self._meet(marks, known, *reaches)
-            if self.held_back:
-                ledger.release()
             new = [(m, its) for m in marks if (its := {*m.pictures, *m.wordings} - known.keys())]
             # A mark that an earlier release watched by picture has its wording watched from now.
-            held = (
-                sum(
-                    alerter.hold_back(mark, probes)
-                    for mark, probes in new
-                    if self.from_now or (predates_wording and known.keys() & mark.pictures.keys())
-                )
-                if not self.held_back
-                else 0
-            )
+            upgraded = known.keys() if predates_wording and not self.held_back else set[bytes]()
+            holding = ((m, its) for m, its in new if self.from_now or upgraded & m.pictures.keys())
+            held = sum(itertools.starmap(alerter.hold_back, holding))
+            if self.held_back:
+                ledger.release()
             alerts, unfinished = _instalment(list(map(alerter.alerts, marks)), ALERTS_PER_RUN)
         notes = [
             *_beginnings([mark.label for mark, _ in new], held, is_first=not known),

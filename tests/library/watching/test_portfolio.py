@@ -247,6 +247,9 @@ def test_all_that_cannot_be_used_is_reported(collection, tmp_path):
     for source in (folder, pack(tmp_path / "ours.zip", files)):
         found = watched(collection, read_portfolio(source))
         assert (found.checked, list(found.failed)) == (("a.png",), ["b.docx"])
+    (tmp_path / "t.csv").write_text("name,Bild\nACME,acme.PNG\n")
+    with pytest.raises(InvalidInputError, match="images under 'Bild'"):
+        read_portfolio(tmp_path / "t.csv")
     (tmp_path / "t.csv").write_text("name,mark\nAcme Ltd,ACME\n")
     with pytest.raises(InvalidInputError, match="either may be the mark's name"):
         read_portfolio(tmp_path / "t.csv")

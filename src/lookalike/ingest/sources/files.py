@@ -65,8 +65,12 @@ def is_visible(relative_path: str) -> bool:
 
 
 def is_listed(relative_path: str) -> bool:
-    known = relative_path.lower().endswith(_SUFFIXES) or may_hold_records(relative_path)
+    known = is_image(relative_path) or may_hold_records(relative_path)
     return is_visible(relative_path) and (known or is_bare(relative_path))
+
+
+def is_image(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES)
 
 
 def may_hold_records(name: str) -> bool:
