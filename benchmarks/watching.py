@@ -17,6 +17,8 @@ from lookalike import Mark
 
 HOME, TABLE = BUILD / "watching-home", BUILD / "portfolio.csv"
 MARKS, FILINGS = 1000, 15_000
+# A smaller collection would be fitted again in that week, and the portfolio encoded again.
+EARLIER_IMAGES = 30_000
 
 
 def main(registers: Path) -> None:
@@ -34,7 +36,7 @@ def main(registers: Path) -> None:
     run_lookalike(HOME, "index", *dict.fromkeys(earlier))
     shutil.rmtree(real := BUILD / "watching-real", ignore_errors=True)
     shutil.copytree(HOME, real)
-    mixed.add(HOME, real, "earlier", mixed.hashes("earlier", FILINGS))
+    mixed.add(HOME, real, "earlier", mixed.hashes("earlier", EARLIER_IMAGES))
     with TABLE.open("w", encoding="utf-8", newline="") as table:
         logos = (images[number % len(images)] if number % 2 else "" for number in range(MARKS))
         csv.writer(table).writerows([("name", "image"), *zip(ours, logos, strict=True)])
