@@ -14,9 +14,8 @@ if TYPE_CHECKING:
     from lookalike.errors import LookalikeError
     from lookalike.evaluation.labels import read_labels
     from lookalike.federation import open_collections
-    from lookalike.findings import Cover, Finding, Review
     from lookalike.ingest.metadata import read_metadata
-    from lookalike.records import Crop, ItemId, Mark, Name, Part, Text
+    from lookalike.records import Cover, Crop, Finding, ItemId, Mark, Name, Part, Review, Text
     from lookalike.watching.sources import read_portfolio
 
 __all__ = [
@@ -42,7 +41,7 @@ __all__ = [
 _MODULES = {
     "Client": "client",
     **dict.fromkeys(("Crop", "ItemId", "Mark", "Name", "Part", "Text"), "records"),
-    **dict.fromkeys(("Cover", "Finding", "Review"), "findings"),
+    **dict.fromkeys(("Cover", "Finding", "Review"), "records"),
     "LookalikeError": "errors",
     "open_collection": "collection",
     "open_collections": "federation",

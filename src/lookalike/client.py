@@ -8,22 +8,26 @@ from typing import Self
 
 from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
-from lookalike.findings import Cover, Finding, Portfolio, Screening, marks_of
 from lookalike.images.files import read_image
 from lookalike.limits import DEFAULT_HITS, DEFAULT_PAGE, DEFAULT_PORT
 from lookalike.records import (
     By,
     CollectionInfo,
+    Cover,
     Embedding,
+    Finding,
     ImageFile,
     Item,
     Mark,
     MarkPage,
+    Portfolio,
     Query,
     Removal,
+    Screening,
     SearchResult,
     Where,
     Written,
+    marks_of,
     several,
 )
 from lookalike.text.cells import as_cells, as_names

@@ -13,24 +13,28 @@ from lookalike.errors import InvalidInputError, LookalikeError
 from lookalike.evaluation.corpus import Corpus
 from lookalike.evaluation.evaluate import evaluate
 from lookalike.evaluation.results import Evaluation, Protocol, QuerySet
-from lookalike.findings import Cover, Finding, Portfolio, Screening, marks_of
 from lookalike.index.encoding import open_reader
 from lookalike.limits import DEFAULT_HITS, DEFAULT_PAGE, MAX_HITS
 from lookalike.records import (
     By,
     CollectionInfo,
+    Cover,
     Embedding,
+    Finding,
     ImageFile,
     Item,
     Listed,
     Mark,
     MarkPage,
     Name,
+    Portfolio,
     Query,
     Removal,
+    Screening,
     SearchResult,
     Where,
     Written,
+    marks_of,
     several,
 )
 from lookalike.search.blas import one_blas_thread
@@ -206,7 +210,7 @@ class Collection:
             Ledger.of(self.folder, name, create=False) as ledger,
             nullcontext() if isinstance(keys, Iterator) else ledger.transaction(),
         ):
-            ledger.acknowledge(several(keys))
+            ledger.deliveries.acknowledge(several(keys))
 
     def evaluate(
         self,

@@ -11,12 +11,13 @@ from typing import Any, Self
 from lookalike.catalog.marks import StoredMark
 from lookalike.collection import Collection, open_collection, or_raise
 from lookalike.errors import InvalidInputError, LookalikeError, NotFoundError, UnknownFieldError
-from lookalike.findings import Cover, Finding
 from lookalike.images.files import read_image
 from lookalike.limits import DEFAULT_HITS, MAX_COLLECTIONS, MAX_QUERY_NAMES
 from lookalike.records import (
+    Cover,
     Crop,
     Embedding,
+    Finding,
     Hit,
     ItemId,
     Name,

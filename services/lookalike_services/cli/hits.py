@@ -10,8 +10,7 @@ from lookalike_services.cli.output import note, show, show_table
 if TYPE_CHECKING:
     from lookalike.collection import Collection
     from lookalike.federation import Federation
-    from lookalike.findings import Finding
-    from lookalike.records import Hit, Scope
+    from lookalike.records import Finding, Hit, Scope
 
 _FIELDS_SHOWN, _LONGEST_CELL = 6, 32
 
@@ -65,7 +64,7 @@ def report_writer(
     if path is None:
         return lambda opened, findings: None
     from lookalike.files import replacing, storing
-    from lookalike.findings import Cover
+    from lookalike.records import Cover
     from lookalike.reports.render import format_of
 
     format = format_of(path)

@@ -62,7 +62,7 @@ def search(
     """Rank the look-alikes of images, names, stored items or descriptions."""
     from lookalike.collection import open_collection
     from lookalike.federation import Federation, distinct
-    from lookalike.findings import Finding
+    from lookalike.records import Finding
 
     pictures = _pictures(images or [], ids or [], texts or [], crop, part)
     titles, queries = zip(*_with_names(pictures, names or [], match, bool(where)), strict=True)

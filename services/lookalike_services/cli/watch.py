@@ -11,7 +11,7 @@ from lookalike_services.cli.hits import note_scope, report_writer
 from lookalike_services.cli.output import complain, emit, note, show
 
 if TYPE_CHECKING:
-    from lookalike.findings import Screening
+    from lookalike.records import Screening
 
 
 def watch(
@@ -54,7 +54,6 @@ def watch(
     json: options.Json = False,
 ) -> None:
     """Report new look-alikes of a portfolio's marks."""
-
     from lookalike.collection import open_collection
     from lookalike.reports.render import format_of
     from lookalike.storage.folder import check_name

@@ -8,12 +8,11 @@ from grpc import ServicerContext
 
 from lookalike.collection import Collection
 from lookalike.errors import DeadlineError, InvalidInputError, LookalikeError
-from lookalike.findings import Cover
 from lookalike.images.files import read_image
 from lookalike.images.thumbnail import QUERY_SIDE, query_picture
 from lookalike.ingest.spool import Spool
 from lookalike.limits import DEFAULT_PAGE
-from lookalike.records import Mark, Removal, Written
+from lookalike.records import Cover, Mark, Removal, Written
 from lookalike.v1 import lookalike_pb2 as pb
 from lookalike.v1.lookalike_pb2_grpc import LookalikeServiceServicer
 from lookalike.wire.convert import copy, optional

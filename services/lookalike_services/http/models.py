@@ -8,7 +8,6 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, TypeAdapter, Val
 
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.results import Protocol, QuerySet
-from lookalike.findings import Cover, Review
 from lookalike.images.crop import parse_crop
 from lookalike.limits import (
     DEFAULT_HITS,
@@ -20,11 +19,13 @@ from lookalike.limits import (
 from lookalike.records import (
     By,
     CollectionInfo,
+    Cover,
     Embedding,
     ItemId,
     Mark,
     Match,
     Query,
+    Review,
     SearchResult,
     Text,
     View,

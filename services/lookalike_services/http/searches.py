@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import Form, Query, Response
 
 from lookalike.evaluation.results import Evaluation
-from lookalike.findings import Finding, Screening
 from lookalike.images.files import read_image
 from lookalike.images.thumbnail import query_picture
 from lookalike.limits import MAX_HITS
+from lookalike.records import Finding, Screening
 from lookalike_services.http import models
 from lookalike_services.http.routing import Who, binary, handled, new_router
 from lookalike_services.server.caller import Caller

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from lookalike.findings import Cover, Finding, Review, Risk
-from lookalike.records import Copy, Hit, Name, Role, Text
+from lookalike.records import Copy, Cover, Finding, Hit, Name, Review, Risk, Role, Text
 from lookalike.reports import wording
 from lookalike.reports.pictures import Pictures
 from lookalike.storage.snapshot import Snapshot

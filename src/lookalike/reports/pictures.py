@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from PIL import Image, ImageDraw
 
 from lookalike.errors import NotFoundError
-from lookalike.findings import Finding
 from lookalike.images.crop import WHOLE
 from lookalike.images.decode import decoded
 from lookalike.images.files import read_image
 from lookalike.images.thumbnail import QUERY_SIDE, thumbnail
-from lookalike.records import QUERY_KINDS, Box, Embedding, Hit, ItemId, Text, ViewKind
+from lookalike.records import QUERY_KINDS, Box, Embedding, Finding, Hit, ItemId, Text, ViewKind
 from lookalike.reports import wording
 from lookalike.storage.snapshot import Snapshot, read_digest
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lookalike.catalog.version import now
 from lookalike.errors import InvalidInputError
-from lookalike.findings import Cover, Finding
 from lookalike.limits import MAX_PDF_HITS
+from lookalike.records import Cover, Finding
 from lookalike.reports.html import html_report
 from lookalike.reports.layout import lay_out
 from lookalike.reports.pdf import pdf_report

@@ -8,8 +8,7 @@ from datetime import datetime
 
 from lookalike.errors import InvalidInputError
 from lookalike.evaluation.labels import gist
-from lookalike.findings import Cover, Finding, Risk
-from lookalike.records import ItemId
+from lookalike.records import Cover, Finding, ItemId, Risk
 from lookalike.reports.wording import moment, restrictions, subject
 
 _HIT_COLUMNS = "query", "rank", "score", "id", "query_view", "item_view"

@@ -6,11 +6,11 @@ from datetime import datetime
 from lookalike.catalog.fields import StoredField
 from lookalike.catalog.filters import parse_filters
 from lookalike.errors import InvalidInputError
-from lookalike.findings import Finding
 from lookalike.records import (
     Crop,
     Embedding,
     FieldKind,
+    Finding,
     Hit,
     ImageFile,
     ItemId,

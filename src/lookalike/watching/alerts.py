@@ -7,15 +7,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from lookalike.catalog.marks import StoredMark
-from lookalike.findings import Alert
-from lookalike.records import Hit, Role
+from lookalike.records import Alert, Hit, Role
 from lookalike.search.criteria import Criteria
 from lookalike.search.fusion import either
 from lookalike.search.hits import Compared, as_hit
 from lookalike.search.ranking import Found, Pictured, Worded
 from lookalike.text.folding import split, words
 from lookalike.text.roles import cell_with
-from lookalike.watching.ledger import Ledger, Match, Reach, Told
+from lookalike.watching.deliveries import Told
+from lookalike.watching.entries import Match, Reach
+from lookalike.watching.ledger import Ledger
 from lookalike.watching.portfolio import WatchedMark
 
 _TARGETS_KEPT = 65_536
@@ -27,7 +28,7 @@ class Alerter:
     """`left_out` counts the hits that a mark's own terms have kept from it, by the reason."""
 
     def __init__(self, ledger: Ledger, criteria: Criteria, pictures: Reach, names: Reach) -> None:
-        self._ledger, self._criteria = ledger, criteria
+        self._ledger, self._deliveries, self._criteria = ledger, ledger.deliveries, criteria
         self._picture_reach, self._name_reach = pictures, names
         # Many marks of a portfolio match the same few items.
         self._passing = functools.lru_cache(maxsize=_TARGETS_KEPT)(self._items)
@@ -55,7 +56,7 @@ class Alerter:
             for item in self._passing(match.target, match.by_wording)
             if not _excuse(mark, item)
         }
-        self._ledger.hold(held)
+        self._deliveries.hold(held)
         return len(set(held.values()))
 
     def _open_matches(self, mark: WatchedMark, probes: Iterable[bytes]) -> Iterator[Match]:
@@ -79,40 +80,40 @@ class Alerter:
         picture, wording = self._evidence(mark, item)
         if not (match := picture or wording):
             return None
-        if not picture and self._ledger.has_told(mark.probes, item.id):
+        if not picture and self._deliveries.has_told(mark.probes, item.id):
             return None
-        reported = self._ledger.is_reported(key := _key(match, item))
+        reported = self._deliveries.is_reported(key := _key(match, item))
         if not reported and (excuse := _excuse(mark, item)):
             self.left_out[excuse] += 1
             return None
         # Under either probe, since the mark may lose the other. An alert from before changes were
         # followed gets its state here too.
         for each in filter(None, (picture, wording)):
-            self._ledger.tell(Told(key, each.probe, item.id, _state(item.record)))
+            self._deliveries.tell(Told(key, each.probe, item.id, _state(item.record)))
         return None if reported else Alert(key, mark.label, self._hit(item, picture, wording))
 
     def _changes(self, mark: WatchedMark) -> Iterator[Alert]:
         """Whatever the filters are, since a mark that has died no longer passes `status=live`."""
-        for told in self._ledger.changed_since_told(mark.probes):
+        for told in self._deliveries.changed_since_told(mark.probes):
             item = self._criteria.snapshot.marks.get(told.item)
             if not (item and item.is_item):
-                self._ledger.settle(mark.probes, told)
+                self._deliveries.settle(mark.probes, told)
                 continue
             now = told._replace(state={**told.state, **_state(item.record)})
             if change := _change(told.state, now.state):
                 key = _hashed(f"{told.key}{sorted(now.state.items())}".encode())
                 for probe in mark.probes:
-                    self._ledger.tell(now._replace(key=key, probe=probe), changed=True)
+                    self._deliveries.tell(now._replace(key=key, probe=probe), changed=True)
                 yield Alert(key, mark.label, self._hit(item, *self._evidence(mark, item)), change)
             else:
-                self._ledger.settle(mark.probes, now)
+                self._deliveries.settle(mark.probes, now)
 
     def _evidence(self, mark: WatchedMark, item: StoredMark) -> tuple[Match | None, Match | None]:
         """The best match by picture and by wording, of those that are not held back."""
 
         def best(probes: Iterable[bytes], targets: list[bytes], reach: Reach) -> Match | None:
             matches = self._ledger.matches(probes, targets, reach)
-            return next((m for m in matches if not self._ledger.is_held(_key(m, item))), None)
+            return next((m for m in matches if not self._deliveries.is_held(_key(m, item))), None)
 
         return (
             best(mark.pictures, [file.digest for file in item.images], self._picture_reach),

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from lookalike.text.cells import valid_unicode
-from lookalike.watching.ledger import Claim, Ledger
+from lookalike.watching.entries import Claim
+from lookalike.watching.ledger import Ledger
 from lookalike.watching.portfolio import WatchedMark
 
 

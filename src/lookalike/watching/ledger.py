@@ -7,20 +7,20 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from lookalike.arrays import Flags, Integers
 from lookalike.database import placeholders
 from lookalike.errors import NotFoundError
 from lookalike.files import exists, storing
 from lookalike.index.view_table import VIEW, to_table, to_views
 from lookalike.limits import FALLBACK_WATCH_SCORE
 from lookalike.records import Embedding, View
-from lookalike.search.calibration import Background
 from lookalike.search.ranking import Worded
 from lookalike.storage.folder import CollectionFolder, check_name
+from lookalike.watching.deliveries import Deliveries
+from lookalike.watching.entries import Claim, Match, Reach, Seen
 
 # In `marks` and `matches`, a mark is a claim on a probe, and an image is a match's target.
 _SCHEMA = """
@@ -58,80 +58,9 @@ SELECT image, mark, score, false_matches, views, wording FROM matches
 WHERE (score >= ? OR false_matches <= ? OR false_matches IS NULL AND score >= ?) AND {}
 ORDER BY score DESC, image LIMIT ?
 """
-_DELIVERED = "FROM told CROSS JOIN reported USING (key)"
 _FIRST_PAGE = 16
 _WAIT_SECONDS = 600
 _VECTOR, HASH = np.dtype("<f4"), np.dtype("<u8")
-
-
-class Reach(NamedTuple):
-    """The matches with a score from `floor` up, and those with no more than `false_matches`."""
-
-    floor: float
-    false_matches: float = -1
-
-    def covers(self, other: Reach) -> bool:
-        return self.floor <= other.floor and self.false_matches >= other.false_matches
-
-    def least_score(self, background: Background | None) -> float:
-        if background and self.false_matches > 0:
-            return min(self.floor, background.least_score(self.false_matches))
-        return self.floor
-
-
-class Seen(NamedTuple):
-    """What a run has met.
-
-    Attributes:
-        filters: a hash of them, and of the marks' own classes and owners.
-        images: a hash of each, and `states` one of each with its items and records.
-        marks: the collection's, by revision.
-    """
-
-    filters: str
-    images: Integers
-    states: Integers
-    marks: Flags
-
-
-class Match(NamedTuple):
-    """Kept whatever the filters are, since its items may pass them later.
-
-    It is closed once it gives no alert, and opened again when its items or the filters change.
-
-    Attributes:
-        target: an image's hash, or for a wording the item's id.
-        evidence: the probe's view and the image's, or the two wordings.
-    """
-
-    target: bytes
-    probe: bytes
-    score: float
-    false_matches: float | None
-    evidence: tuple[View, View] | Worded
-
-    @property
-    def by_wording(self) -> bool:
-        return isinstance(self.evidence, Worded)
-
-
-class Claim(NamedTuple):
-    """A probe as one mark bears it."""
-
-    digest: bytes
-    probe: bytes
-    label: str
-    classes: str
-    owners: str
-
-
-class Told(NamedTuple):
-    """An alert that was given, and the status and owner that its item had."""
-
-    key: str
-    probe: bytes
-    item: str
-    state: Mapping[str, str]
 
 
 def ledger_path(folder: CollectionFolder, name: str) -> Path:
@@ -145,6 +74,7 @@ def watch_names(folder: CollectionFolder) -> list[str]:
 class Ledger:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._run, self._run_each, self._database = database.execute, database.executemany, database
+        self.deliveries = Deliveries(database)
 
     @classmethod
     @contextmanager
@@ -257,52 +187,9 @@ class Ledger:
         condition = f"image IN ({placeholders(targets)}) AND mark IN ({placeholders(listed)})"
         return self._matches(reach, condition, *targets, *listed)
 
-    def hold(self, keys: Iterable[str]) -> None:
-        self._run_each("INSERT OR IGNORE INTO held VALUES (?)", zip(keys))
-
-    def is_held(self, key: str) -> bool:
-        return bool(self._run("SELECT 1 FROM held WHERE key = ?", [key]).fetchall())
-
     def release(self) -> None:
         self._run("DELETE FROM held")
         self.reopen(None)
-
-    def tell(self, told: Told, changed: bool = False) -> None:
-        """An alert that is given again keeps its first state, which may be all that was read."""
-        row = *told[:3], json.dumps(told.state), changed
-        self._run("INSERT OR IGNORE INTO told VALUES (?, ?, ?, ?, ?)", row)
-
-    def has_told(self, probes: Sequence[bytes], item: str) -> bool:
-        query = f"SELECT 1 {_DELIVERED} WHERE item = ? AND probe IN ({placeholders(probes)})"
-        return bool(self._run(query, (item, *probes)).fetchall())
-
-    def changed_since_told(self, probes: Sequence[bytes]) -> list[Told]:
-        """The last delivered alert of each item that has a new revision."""
-        query = (
-            f"SELECT key, probe, item, state {_DELIVERED} "
-            f"WHERE changed AND probe IN ({placeholders(probes)}) ORDER BY told.rowid"
-        )
-        rows = self._run(query, probes)
-        latest = {item: Told(key, probe, item, json.loads(x)) for key, probe, item, x in rows}
-        return list(latest.values())
-
-    def settle(self, probes: Sequence[bytes], told: Told) -> None:
-        """Its item's new revision has nothing to tell."""
-        self._run(
-            "UPDATE told SET changed = 0, state = ? "
-            f"WHERE item = ? AND probe IN ({placeholders(probes)}) AND key IN reported",
-            (json.dumps(told.state), told.item, *probes),
-        )
-
-    def is_reported(self, key: str) -> bool:
-        return bool(self._run("SELECT 1 FROM reported WHERE key = ?", [key]).fetchall())
-
-    def acknowledge(self, keys: Iterable[str]) -> None:
-        """Outside a transaction each key is committed before the next is asked for."""
-        if not self._database.in_transaction:
-            # A sync for each would take minutes. The operating system still has every commit.
-            self._database.executescript("PRAGMA synchronous = OFF; PRAGMA journal_mode = TRUNCATE")
-        self._run_each("INSERT OR IGNORE INTO reported VALUES (?)", zip(keys))
 
     def forget(self, is_gone: Callable[[str], bool]) -> None:
         """Wipe the wordings, statuses and owners of some items. Their ids stay."""

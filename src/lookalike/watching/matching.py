@@ -14,7 +14,7 @@ from lookalike.search.ranking import Worded
 from lookalike.search.retrieve import LEAST_DEPTH
 from lookalike.search.scoring import best_pair, direct_scores
 from lookalike.storage.snapshot import NameSelection, Snapshot
-from lookalike.watching.ledger import Match, Reach
+from lookalike.watching.entries import Match, Reach
 from lookalike.watching.portfolio import Wordings
 
 _MARKS_AT_A_TIME, _IMAGES_AT_A_TIME = 2048, 8192

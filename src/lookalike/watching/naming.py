@@ -21,7 +21,7 @@ class _Earlier(NamedTuple):
     """Another watch, how many of the portfolio's probes it knows, and where its own portfolio was.
 
     Attributes:
-        is_same: those are most of either one's, and its portfolio is not known to be still there.
+        is_same: those are most of either's, and its portfolio is not known to be still there.
     """
 
     is_same: bool

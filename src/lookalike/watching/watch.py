@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lookalike.errors import InvalidInputError
-from lookalike.findings import Alert, Screening
 from lookalike.limits import ALERTS_PER_RUN, FALLBACK_WATCH_SCORE, MAX_WATCH_MATCHES
-from lookalike.records import By, Mark, Role
+from lookalike.records import Alert, By, Mark, Role, Screening
 from lookalike.search.calibration import LEAST_SAMPLE
 from lookalike.search.criteria import Criteria
 from lookalike.search.fusion import STRONG_NAME
@@ -20,7 +19,8 @@ from lookalike.storage.snapshot import Snapshot
 from lookalike.text.roles import role_of
 from lookalike.watching.alerts import Alerter
 from lookalike.watching.claims import claimed
-from lookalike.watching.ledger import HASH, Ledger, Match, Reach, Seen
+from lookalike.watching.entries import Match, Reach, Seen
+from lookalike.watching.ledger import HASH, Ledger
 from lookalike.watching.matching import picture_matches, wording_matches
 from lookalike.watching.portfolio import Preparer, WatchedMark
 

@@ -4,16 +4,20 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from lookalike.errors import InvalidInputError
-from lookalike.findings import Alert, Finding, Review, Risk, Screening
 from lookalike.records import (
+    Alert,
     CollectionInfo,
     Copy,
     Field,
     FieldKind,
+    Finding,
     Hit,
     Item,
+    Review,
+    Risk,
     Role,
     Scope,
+    Screening,
     SearchResult,
 )
 from lookalike.v1 import lookalike_pb2 as pb

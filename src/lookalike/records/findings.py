@@ -1,4 +1,4 @@
-"""What a watch gives, and what a report is made from. The gRPC client shares these types."""
+"""What a watch gives, and what a report is made from."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,9 @@ from enum import StrEnum
 from typing import NoReturn
 
 from lookalike.errors import InvalidInputError
-from lookalike.records import Hit, ImageFile, Mark, Name, Query, Scope, SearchResult, several
+from lookalike.records.marks import Mark
+from lookalike.records.queries import ImageFile, Name, Query, several
+from lookalike.records.results import Hit, Scope, SearchResult
 
 # Marks, or images by what they are called.
 type Portfolio = Mapping[str, ImageFile] | Iterable[Mark | tuple[str, ImageFile]]
