@@ -40,8 +40,9 @@ __all__ = [
 # Imported on first use, so that `lookalike --help` loads neither NumPy nor gRPC.
 _MODULES = {
     "Client": "client",
-    **dict.fromkeys(("Crop", "ItemId", "Mark", "Name", "Part", "Text"), "records"),
-    **dict.fromkeys(("Cover", "Finding", "Review"), "records"),
+    **dict.fromkeys(
+        ("Cover", "Crop", "Finding", "ItemId", "Mark", "Name", "Part", "Review", "Text"), "records"
+    ),
     "LookalikeError": "errors",
     "open_collection": "collection",
     "open_collections": "federation",

@@ -55,7 +55,6 @@ def watch(
 ) -> None:
     """Report new look-alikes of a portfolio's marks."""
     from lookalike.collection import open_collection
-    from lookalike.reports.render import format_of
     from lookalike.storage.folder import check_name
     from lookalike.watching.naming import name_of, recognise
     from lookalike.watching.sources import read_portfolio
@@ -80,7 +79,7 @@ def watch(
             from_now=from_now,
             held_back=held_back,
         )
-        if report and format_of(report) == "pdf":
+        if report and report.suffix.lower() == ".pdf":
             found = shortened(found, MAX_PDF_HITS)
         for each in found.notes:
             note(each)

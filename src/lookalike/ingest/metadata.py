@@ -21,7 +21,7 @@ from lookalike.text.numbers import (
     refuse_rounded,
 )
 
-_PATH_COLUMNS = ("path", "file", "image", "filename", "file name")
+PATH_COLUMNS = ("path", "file", "image", "filename", "file name")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def read_metadata(
         types: `text`, `number`, `date` or `code`, for columns whose kind is not to be inferred.
         known: the kinds that a collection has given its fields, by their names without case.
     """
-    path, candidates = Path(file), [column] if column else _PATH_COLUMNS
+    path, candidates = Path(file), [column] if column else PATH_COLUMNS
     needed = [*([[key]] if key else []), *([candidates] if column or not key else [])]
     hint = "Name the column of the marks' ids with --key, or of the images with --metadata-column."
     table = read_table(path, *needed, hint=hint)

@@ -11,7 +11,8 @@ from lookalike.errors import NotFoundError
 from lookalike.images.crop import WHOLE
 from lookalike.images.decode import decoded
 from lookalike.images.files import read_image
-from lookalike.images.thumbnail import QUERY_SIDE, thumbnail
+from lookalike.images.resize import shrink
+from lookalike.images.thumbnail import QUERY_SIDE
 from lookalike.records import QUERY_KINDS, Box, Embedding, Finding, Hit, ItemId, Text, ViewKind
 from lookalike.reports import wording
 from lookalike.storage.snapshot import Snapshot, read_digest
@@ -69,7 +70,7 @@ def _around(boxes: Sequence[Box]) -> Box:
 
 def _drawn(data: bytes, outlines: Sequence[Box], crop: Box = WHOLE) -> bytes:
     with decoded(data, crop) as (pixels, shown):
-        image = Image.open(io.BytesIO(thumbnail(pixels, QUERY_SIDE))).convert("RGB")
+        image = Image.fromarray(shrink(pixels, QUERY_SIDE)).convert("RGB")
     scales = (
         (image.width - 1) / (shown.right - shown.left),
         (image.height - 1) / (shown.bottom - shown.top),

@@ -21,7 +21,7 @@ from lookalike.watching.portfolio import WatchedMark
 
 _TARGETS_KEPT = 65_536
 _FOLLOWED = Role.STATUS, Role.OFFICE_STATUS, Role.OWNER
-OWN, ELSEWHERE = "filed by the mark's own owner", "in other classes"
+_OWN, _ELSEWHERE = "filed by the mark's own owner", "in other classes"
 
 
 class Alerter:
@@ -70,8 +70,9 @@ class Alerter:
         snapshot, selection, _ = self._criteria
         if by_wording:
             revision = snapshot.marks.revision_of(target.decode())
-            passes = revision is not None and selection.marks[revision]
-            return [snapshot.marks.revision(revision)] if revision and passes else []
+            if revision is None or not selection.marks[revision]:
+                return []
+            return [snapshot.marks.revision(revision)]
         image = snapshot.image_with(target)
         return [] if image is None else [item for item, _ in self._criteria.passing(image)]
 
@@ -134,8 +135,8 @@ class Alerter:
 
 def _excuse(mark: WatchedMark, item: StoredMark) -> str:
     if mark.terms.is_own(item.record):
-        return OWN
-    return ELSEWHERE if mark.terms.is_elsewhere(item.record) else ""
+        return _OWN
+    return _ELSEWHERE if mark.terms.is_elsewhere(item.record) else ""
 
 
 def _key(match: Match, item: StoredMark) -> str:

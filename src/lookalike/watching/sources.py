@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lookalike.errors import InvalidInputError, UnreadableImageError
+from lookalike.ingest.metadata import PATH_COLUMNS
 from lookalike.ingest.sources.buckets import is_url
 from lookalike.ingest.sources.files import Failure, SourceFile, is_image, is_visible
 from lookalike.ingest.sources.read import Reader, canonical
@@ -19,7 +20,7 @@ _TABLES = (
     *(".xls", ".ods", ".numbers", ".json"),
 )
 _NAMES = "name", "mark", "trademark", "trade mark", "mark name", "word mark", "wording"
-_IMAGES = "image", "path", "file", "filename", "file name", "logo"
+_IMAGES = *PATH_COLUMNS, "logo"
 _IDS = "id", "reference", "ref"
 _SYSTEM_FILES = "thumbs.db", "desktop.ini"
 
@@ -54,7 +55,9 @@ def _is_system_file(name: str) -> bool:
 
 def _from_table(path: Path) -> list[Mark]:
     table = read_table(path, _NAMES + _IMAGES)
-    names, images, ids = (_column(path, table, each) for each in (_NAMES, _IMAGES, _IDS))
+    names, images, ids = (
+        _column(path, table, *each) for each in ((_NAMES, "name"), (_IMAGES, "image"), (_IDS, "id"))
+    )
     for heading in table.header if not any(images) else ():
         if heading.casefold() not in _NAMES + _IDS and any(map(is_image, table.column(heading))):
             raise InvalidInputError(
@@ -75,11 +78,11 @@ def _from_table(path: Path) -> list[Mark]:
     ]
 
 
-def _column(path: Path, table: Table, headings: tuple[str, ...]) -> list[str]:
+def _column(path: Path, table: Table, headings: tuple[str, ...], what: str) -> list[str]:
     present = [name for name in table.header if name.casefold() in headings]
     if len(present) > 1 and headings is not _IDS:
         raise InvalidInputError(
             f"{path} has the columns {' and '.join(map(repr, present))}, and either may be the "
-            f"mark's {headings[0]}. Rename the one that is not."
+            f"mark's {what}. Rename the one that is not."
         )
     return table.column(present[0] if present else headings[0])
